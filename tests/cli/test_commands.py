@@ -117,6 +117,19 @@ def test_a_while_loop_needs_a_bound_which_becomes_an_assumption():
         ("show in.qasm", "in.qasm"),
         ("report in.qasm -o page.html", "in.qasm"),
         ("passes cancle", "'cancel'"),
+        ("optimize in.qasm out.qasm", "IN -o OUT"),
+        ("optimize in.qasm -o o.qasm --gate-set h cx", "a,b,c"),
+        ("optimize in.qasm -o o.qasm --preset thorough", "'--pipeline'"),
+        ("optimize in.qasm -o o.qasm --passes cancel --passes inline", "twice"),
+        ("audit o.qvr --require exact --require basis", "twice"),
+        ("optimize in.qasm -o o.qasm --jobs 2", "without --out-dir"),
+        ("plan in.qasm --receipts o.qvr", "without -o"),
+        ("show o.qvr --limit 3", "without --pass"),
+        ("show o.qvr --format qasm3", "without --at"),
+        ("show o.qvr --at 0 -o o.qvr", "over the bundle"),
+        ("stats in.qasm --set n=3", "without a QREF design"),
+        ("convert in.qasm -o /dev/stdout", "share stdout"),
+        ("test-pass cancel -o missing/o.qasm", "no folder"),
     ],
 )
 def test_bad_usage_is_one_json_object_and_changes_nothing(line, words):
@@ -149,6 +162,45 @@ def test_control_characters_in_a_name_do_not_reach_the_terminal():
 @pytest.mark.parametrize("name", main.COMMANDS)
 def test_every_command_has_help_and_json(name):
     assert "--json" in qvouch(f"{name} --help").out
+
+
+def test_help_takes_a_command():
+    assert qvouch("help audit").out == qvouch("audit --help").out
+
+
+def test_a_preset_prints_as_a_pipeline_file():
+    write("mine.toml", qvouch("passes default").out)
+    line = "optimize in.qasm -o o.qasm --json --pipeline"
+    assert qvouch(f"{line} mine.toml").json == qvouch(f"{line} default").json
+
+
+def test_whole_toffolis_get_advice():
+    assert "--gate-set" in qvouch("optimize adder.qasm -o o.qasm --passes cancel").out
+    assert "--gate-set" not in qvouch("optimize in.qasm -o o.qasm --passes cancel").out
+
+
+def test_a_json_key_has_one_type_in_every_command():
+    lines = [
+        "optimize in.qasm -o o.qasm --passes cancel",
+        "plan in.qasm -o p.qasm --passes cancel",
+        "convert in.qasm -o c.qvg --receipts c.qvr",
+        "certify in.qasm o.qasm --receipts e.qvr",
+        *("audit o.qvr", "show o.qvr", "show o.qvr --pass 1", "trace o.qvr --line 4"),
+        *("diff o.qvr", "report o.qvr -o page.html", "stats in.qasm"),
+    ]
+    types = {}
+    for line in lines:
+        for key, value in qvouch(f"{line} --json").json.items():
+            assert value is None or types.setdefault(key, type(value)) is type(value), (line, key)
+
+
+def test_a_program_on_stdout_is_not_followed_by_the_summary():
+    qvouch("optimize in.qasm -o o.qasm --passes cancel")
+    with Path("piped.qasm").open("w") as file:
+        line = "optimize in.qasm -o /dev/stdout --receipts p.qvr --passes cancel"
+        code, _, complaints = process(line, stdout=file)
+    assert code == 0 and complaints[-1].startswith("Wrote")
+    assert Path("piped.qasm").read_text() == Path("o.qasm").read_text()
 
 
 def test_version():

@@ -168,7 +168,9 @@ def test_diff_tells_added_removed_changed_and_renamed():
     found = qvouch("diff a.qasm b.qasm --json").json
     names = {kind: [entry["name"] for entry in found[kind]] for kind in found.keys() & KINDS}
     assert names == dict(zip(KINDS, (["come"], ["gone"], ["edited", "main"], ["new"]), strict=True))
-    assert found["changed"][0]["delta"]["t_count"] == found["delta"]["t_count"] == -1
+    assert (
+        found["changed"][0]["resource_delta"]["t_count"] == found["resource_delta"]["t_count"] == -1
+    )
     assert qvouch("diff a.qasm a.qasm --json").json["identical"]
 
 
@@ -198,7 +200,7 @@ def test_a_bundle_that_meets_another_program_is_explained_from_both_sides():
     assert len(qvouch("audit m.qvr --output b.qasm --export-smt smt --json").json["smt_files"]) == 2
     meeting, step = qvouch("show m.qvr --pass 1 --json").json["steps"]
     assert (meeting["graph_id"], step["places"]) == (b.id, ["b.qasm:4", "b.qasm:5"])
-    assert qvouch("diff m.qvr --json").json["delta"]["gates"] == 2
+    assert qvouch("diff m.qvr --json").json["resource_delta"]["gates"] == 2
     assert "not derived" in qvouch("trace m.qvr --line 4", exits=2).err
     qvouch("report m.qvr -o page.html")
     page = Path("page.html").read_text("utf-8")

@@ -10,7 +10,7 @@ from qvouch.errors import InputError
 from qvouch.formats.audit import audit
 from qvouch.formats.registry import BUNDLE_SUFFIX, PROGRAM_SUFFIXES
 from qvouch.pipeline.json_data import guarantee_data
-from qvouch.report.text import guarantee_lines, plural
+from qvouch.report.text import guarantee_lines, plural, relation_text, step_count
 
 
 class Job(NamedTuple):
@@ -22,12 +22,16 @@ class Job(NamedTuple):
 
 
 def command(
-    bundles: Annotated[list[Path], options.argument("BUNDLE", "Or a folder of them.")],
+    bundles: Annotated[
+        list[Path], options.argument("BUNDLE", "A .qvr file; or many, or a folder.")
+    ],
     source: Annotated[
-        Path | None, option("--source", "IN", "Check that the chain starts at this file.")
+        Path | None,
+        option("--source", "IN", "Check that this file is the input that was optimized."),
     ] = None,
     out: Annotated[
-        Path | None, option("--output", "OUT", "Check that the chain ends at this file.")
+        Path | None,
+        option("--output", "OUT", "Check that this file is the result. It is only read."),
     ] = None,
     require: options.Require = None,
     error_budget: options.ErrorBudget = None,
@@ -66,7 +70,7 @@ def command(
 def _audit_one(job: Job) -> tuple[dict[str, Any], str]:
     passed = audit(job.bundle, source=job.source, output=job.output, **job.required)
     receipts = passed.bundle.receipts
-    steps = sum(sum(receipt.step_counts.values()) for receipt in receipts)
+    steps = step_count(receipts)
     data = {
         "ok": True,
         **guarantee_data(passed.guarantee, passed.assumptions),
@@ -74,8 +78,8 @@ def _audit_one(job: Job) -> tuple[dict[str, Any], str]:
         "output_graph_id": passed.output_graph_id,
         "source_bound": passed.source_bound,
         "output_bound": passed.output_bound,
-        "receipts": len(receipts),
-        "steps": steps,
+        "receipt_count": len(receipts),
+        "step_count": steps,
     }
     verdict = "Accepted" if passed.verified else "Accepted as UNVERIFIED"
     lines = [
@@ -130,8 +134,8 @@ def _audit_many(
         for member in members(paths, (BUNDLE_SUFFIX,))
     ]
     columns: dict[str, Any] = {
-        "relation": lambda row: row["relation"] + ("" if row["verified"] else " (UNVERIFIED)"),
-        "steps": lambda row: row["steps"],
+        "relation": lambda row: relation_text(row["relation"], row["verified"]),
+        "steps": lambda row: row["step_count"],
         "tied to": lambda row: (
             " and ".join(end for end in ("source", "output") if row[f"{end}_bound"]) or "no file"
         ),

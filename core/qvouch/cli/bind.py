@@ -13,7 +13,7 @@ from qvouch.pipeline.result import checked_content
 
 def command(
     source: Annotated[Path, options.argument("DESIGN", "A QREF file, in JSON or YAML.")],
-    out: Annotated[Path, options.option("--output -o", "OUT", "Its suffix selects the format.")],
+    out: Annotated[Path, options.option("--output -o", "OUT", "Where to write the program.")],
     parameters: designs.Parameters = None,
     bindings: designs.Bindings = None,
     format: options.FormatName = None,
@@ -25,13 +25,15 @@ def command(
 
     While a routine has no implementation, the result can be a .qvg file but not OpenQASM.
     """
+    output.will_write(out)
     design = load(source, plugins=plugins or ())
     values = designs.assignments(parameters)
     implementations = designs.implementations(bindings, loop_bound, plugins)
-    program, top = bind(design, implementations, values), estimate(design, values, implementations)
+    program = bind(design, implementations=implementations, parameters=values)
+    top = estimate(design, implementations=implementations, parameters=values)
     chosen = output_format(program, out, format, plugins or ())
     result = Recipe.of(passes=(), plugins=plugins or ()).run(program, chosen)
     write_files({out: checked_content(result.program, result.guarantee, chosen)})
     data = {**designs.estimate_data(top), "output": str(out), "format": chosen.name}
     text = f"{designs.estimate_text(top)}\nWrote {out} as {chosen.name}."
-    output.emit(data, text if out.is_file() else "", as_json)
+    output.emit(data, text, as_json)

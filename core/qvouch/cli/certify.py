@@ -15,7 +15,7 @@ def command(
     require: options.Require = None,
     error_budget: options.ErrorBudget = None,
     loop_bound: options.LoopBound = None,
-    receipts: options.Receipts = None,
+    receipts: options.OptionalReceipts = None,
     as_json: options.Json = False,
 ) -> None:
     """Prove two programs equivalent, whoever made them.
@@ -23,6 +23,7 @@ def command(
     It exits 0 if they are proved equivalent, 1 with an input on which they differ, and 3 with the
     place where the search stuck. --receipts writes a bundle from A to B, which `audit` replays.
     """
+    output.will_write(receipts)
     try:
         result = certify(
             first,
@@ -42,8 +43,9 @@ def command(
         **guarantee_data(result.guarantee, result.assumptions),
         "input_graph_id": result.bundle.source.id,
         "output_graph_id": result.program.id,
-        "steps": sum(counts.values()),
+        "step_count": sum(counts.values()),
         "evidence": dict(counts),
+        "bundle": receipts and str(receipts),
     }
     kinds = ", ".join(f"{count:,} {kind}" for kind, count in counts.items())
     lines = [

@@ -1,4 +1,4 @@
-"""qvouch compare"""
+"""`qvouch compare`."""
 
 from collections import Counter
 from pathlib import Path
@@ -14,7 +14,7 @@ _LISTED = 10
 
 
 def command(
-    specification: Annotated[Path, argument("SPEC.toml")],
+    specification: Annotated[Path, argument("SPEC.toml", "Says which programs to generate.")],
     backends: Annotated[
         str | None,
         option(
@@ -55,7 +55,7 @@ def command(
         "backends": counts,
         "mismatches": [
             {
-                "program": number,
+                "number": number,
                 "backend": name,
                 "verdict": verdict,
                 "detail": why,

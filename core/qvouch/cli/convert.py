@@ -13,10 +13,10 @@ from qvouch.report.text import guarantee_lines
 
 
 def command(
-    source: Annotated[Path, options.argument("IN", "A .qasm, .qvg, QREF or FILE.py:NAME.")],
-    out: Annotated[Path, options.option("--output -o", "OUT", "Its suffix selects the format.")],
+    source: options.Source,
+    out: Annotated[Path, options.option("--output -o", "OUT", "Where to write the program.")],
     format: options.FormatName = None,
-    receipts: options.Receipts = None,
+    receipts: options.OptionalReceipts = None,
     require: options.Require = None,
     loop_bound: options.LoopBound = None,
     plugins: options.Plugins = None,
@@ -26,6 +26,7 @@ def command(
 
     The lowering is checked like any pass. --receipts keeps its bundle.
     """
+    output.will_write(out, receipts)
     if receipts is not None:
         check_destination(source, out, receipts)
     program = load(source, loop_bound=loop_bound, plugins=plugins or ())
@@ -37,7 +38,7 @@ def command(
     else:
         publish(result, chosen, out, receipts)
     data = {**result.summary(), "output": str(out), "format": chosen.name}
+    data["bundle"] = receipts and str(receipts)
     lines = [] if chosen.lossy else guarantee_lines(result.guarantee, result.assumptions)
-    # A program written to a pipe or a terminal is not followed by a summary.
-    text = "\n".join([*lines, f"Wrote {out} as {chosen.name}."]) if out.is_file() else ""
+    text = "\n".join([*lines, f"Wrote {out} as {chosen.name}."])
     output.emit(data, text, as_json)

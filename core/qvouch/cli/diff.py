@@ -14,8 +14,11 @@ from qvouch.report.history import History
 
 def command(
     first: Annotated[Path, options.argument("A", "A program, or a bundle for its output.")],
-    second: Annotated[Path | None, options.argument("B", "Likewise.")] = None,
+    second: Annotated[
+        Path | None, options.argument("B", "The program or bundle to compare it with.")
+    ] = None,
     loop_bound: options.LoopBound = None,
+    plugins: options.Plugins = None,
     as_json: options.Json = False,
 ) -> None:
     """List the routines added, removed and changed from A to B, with their resources.
@@ -29,7 +32,7 @@ def command(
     def read(path: Path) -> Program:
         if is_bundle(path):
             return History.matching(open_bundle(path)).programs[-1]
-        return load(path, loop_bound=loop_bound)
+        return load(path, loop_bound=loop_bound, plugins=plugins or ())
 
     if second is not None:
         a, b = read(first), read(second)

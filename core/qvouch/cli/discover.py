@@ -1,4 +1,4 @@
-"""qvouch discover"""
+"""`qvouch discover`."""
 
 from pathlib import Path
 from typing import Annotated
@@ -20,7 +20,7 @@ def command(
     qubits: Annotated[int, option("--qubits", "N", "The most qubits. The default is 2.")] = 2,
     size: Annotated[int, option("--size", "K", "The most gates a side. The default is 3.")] = 3,
     angles: Annotated[
-        str, option("--angles", "ANGLES", "Constant angles to try as well, such as pi/2,-pi/2.")
+        str, option("--angles", "ANGLES", "Constants to try as well, as in --angles=-pi/2,pi.")
     ] = "",
     as_json: Json = False,
 ) -> None:
@@ -31,9 +31,7 @@ def command(
     """
     names = list(filter(check_gate_set(gate_set).__contains__, GATES))
     constants = [parse_angle(text) for text in angles.split(",") if text.strip()]
-    if not file.parent.is_dir():
-        cause = f"there is no folder {file.parent}"
-        raise InputError("FILE003", cause, "create it first", file=str(file))
+    output.will_write(file)
     found = discover(names, qubits, size, constants)
     if not found.rules:
         raise InputError("SYNT002", "circuits this small have no rule", "raise --size or --qubits")

@@ -16,7 +16,7 @@ from qvouch.pipeline.failures import as_diagnostic
 
 COMMANDS = {
     "optimize": "Run a pipeline, and write the result with its receipts",
-    "audit": "Replay a bundle's receipts, with no plugin",
+    "audit": "Check a bundle of receipts (.qvr) again, with no plugin",
     "certify": "Prove two programs equivalent, whoever made them",
     "stats": "Count a program's resources",
     "convert": "Write a program in another format",
@@ -79,6 +79,8 @@ def _dispatch(arguments: Sequence[str]) -> int:
     if name == "--version":
         output.emit({"ok": True, "version": VERSION}, f"qvouch {VERSION}", "--json" in rest)
         return 0
+    if name == "help" and rest and not rest[0].startswith("-"):
+        return _dispatch([rest[0], "--help"])
     if name in ("--help", "-h", "help"):
         output.write(_overview())
         return 0
@@ -109,6 +111,9 @@ def _overview() -> str:
         "Usage: qvouch COMMAND [OPTIONS]\n\n"
         "Optimizes quantum programs and proves that it did not break them.\n\n"
         f"Commands:\n{commands}\n\n"
+        "To start:\n"
+        "  qvouch optimize in.qasm -o out.qasm --gate-set h,x,rz,cx\n"
+        "  qvouch audit out.qvr --source in.qasm --output out.qasm\n\n"
         "`qvouch COMMAND --help` describes a command, and `qvouch --version` prints the version.\n"
         "Exit codes: 0 accepted, 1 rejected or different, 2 bad input or usage, 3 undecided."
     )

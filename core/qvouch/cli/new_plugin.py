@@ -1,4 +1,4 @@
-"""qvouch new-plugin"""
+"""`qvouch new-plugin`."""
 
 import shlex
 from pathlib import Path
@@ -10,7 +10,7 @@ from qvouch.synth.scaffold import write_plugin
 
 
 def command(
-    folder: Annotated[Path, argument("NAME")],
+    folder: Annotated[Path, argument("NAME", "Of the folder and the package, such as my-pass.")],
     as_json: Json = False,
 ) -> None:
     """Write an installable plugin, with two passes and their tests, in the new folder NAME."""

@@ -9,10 +9,17 @@ from qvouch.cli.options import option
 from qvouch.errors import InputError, QvouchError
 from qvouch.ir.ops import OP_TYPES
 from qvouch.pipeline.api import optimize
-from qvouch.pipeline.events import LogStyle, log_to_stderr
+from qvouch.pipeline.events import log_to_stderr
 from qvouch.pipeline.recipe import Recipe
 from qvouch.pipeline.result import Result, bundle_path
-from qvouch.report.text import guarantee_lines, plural, resource_table
+from qvouch.report.text import (
+    clipped,
+    guarantee_lines,
+    plural,
+    relation_text,
+    resource_table,
+    step_count,
+)
 
 # Up to this size, lowering the input again just to count it takes no time to speak of.
 BASELINE_GATES = 3000
@@ -21,13 +28,13 @@ BASELINE_GATES = 3000
 def command(
     inputs: Annotated[
         list[Path],
-        options.argument("IN", "A .qasm, .qvg or FILE.py:NAME; or many, or a folder."),
+        options.argument("IN", "OpenQASM, .qvg or FILE.py:NAME. With --out-dir, many or a folder."),
     ],
     out: Annotated[Path | None, option("--output -o", "OUT", "Where to write the program.")] = None,
     receipts: options.Receipts = None,
     pipeline: options.PipelineName = None,
     passes: Annotated[
-        str | None, option("--passes", "A,B", "Passes, presets or rule files to run, in order.")
+        str | None, option("--passes", "A,B", "Run these passes, presets or rule files instead.")
     ] = None,
     plugins: options.Plugins = None,
     require: options.Require = None,
@@ -39,13 +46,11 @@ def command(
     loop_bound: options.LoopBound = None,
     format: options.FormatName = None,
     out_dir: Annotated[
-        Path | None, option("--out-dir", "FOLDER", "Run a batch, and write its results here.")
+        Path | None, option("--out-dir", "DIR", "Run a batch, and write its results here.")
     ] = None,
     jobs: options.Jobs = None,
     scheduler: options.Scheduler = None,
-    log: Annotated[
-        LogStyle | None, option("--log", "text|json", "Write an event for each pass to stderr.")
-    ] = None,
+    log: options.Log = None,
     as_json: options.Json = False,
 ) -> None:
     """Run a pipeline, checking every edit. Write the result, and a bundle of receipts beside it."""
@@ -71,17 +76,21 @@ def command(
         rows = optimize_batch(inputs, out_dir, recipe, **files, **workers)
         finish_batch(rows, _COLUMNS, "optimized", as_json)
         return
-    if len(inputs) > 1 or inputs[0].is_dir() or scheduler is not None:
-        raise InputError("CLI001", "a batch needs a folder for its results", "add --out-dir FOLDER")
+    if len(inputs) > 1 or inputs[0].is_dir():
+        cause = f"the inputs ({clipped(' '.join(map(str, inputs)))}) make a batch"
+        remedy = "add --out-dir DIR. For one program, write IN -o OUT, and lists as a,b,c"
+        raise InputError("CLI001", cause, remedy)
+    options.given_only_with("--out-dir", {"--jobs": jobs, "--scheduler": scheduler})
     if out is None:
         raise InputError("CLI001", "no output was named", "add -o OUT")
+    output.will_write(out, receipts)
     if log is not None:
         log_to_stderr(log)
     result = optimize(inputs[0], out, receipts=receipts, progress=log is None, **recipe, **files)
     for name, error in result.skipped.items():
         output.warn(f"the pass {name} failed and was skipped:\n{error}")
     bundle = bundle_path(out, receipts)
-    data = {**result.summary(), "output": str(out), "receipts": str(bundle)}
+    data = {**result.summary(), "output": str(out), "bundle": str(bundle)}
     output.emit(data, "" if as_json else _summary(result, out, bundle, log is None), as_json)
 
 
@@ -107,7 +116,12 @@ def _summary(result: Result, out: Path, bundle: Path, may_run: bool) -> str:
         lines.append("Interrupted: this is the best result so far.")
     lines += guarantee_lines(result.guarantee, result.assumptions)
     lines += [f"Note: {note}" for note in result.notes]
-    steps = sum(sum(receipt.step_counts.values()) for receipt in result.receipts)
+    if result.gate_set is None and result.after.toffoli:
+        lines.append(
+            "Note: each Toffoli counts as one gate and stays whole. "
+            "Give a --gate-set, such as h,x,rz,cx, to optimize its parts."
+        )
+    steps = step_count(result.receipts)
     proof = f"{plural(len(result.receipts), 'receipt')}, {plural(steps, 'step')}"
     return "\n".join([*lines, f"Wrote {out} and {bundle} ({proof})."])
 
@@ -120,5 +134,5 @@ _COLUMNS = {
     "gates": _change("gates"),
     "two-qubit": _change("two_qubit"),
     "T-count": _change("t_count"),
-    "relation": lambda row: row["relation"] + ("" if row["verified"] else " (UNVERIFIED)"),
+    "relation": lambda row: relation_text(row["relation"], row["verified"]),
 }

@@ -6,12 +6,15 @@ from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager, redirect_stdout
 from typing import Any, TextIO
 
-from qvouch.errors import QvouchError
+from qvouch.errors import InputError, QvouchError
+from qvouch.formats.files import PathLike, check_writable, descriptor_of
 from qvouch.pipeline.failures import failure_data
 from qvouch.report.text import printable
 
 # With --json this is the real stdout. Whatever else is printed, by a plugin say, goes to stderr.
 _json_stream: TextIO | None = None
+# Whether the command writes one of its files to stdout, so that its summary must go elsewhere.
+_stdout_is_taken = False
 
 
 class Exit(Exception):
@@ -23,9 +26,9 @@ class Exit(Exception):
 
 @contextmanager
 def session(*, as_json: bool) -> Iterator[None]:
-    global _json_stream
+    global _json_stream, _stdout_is_taken
     with ExitStack() as stack:
-        _json_stream = sys.stdout if as_json else None
+        _json_stream, _stdout_is_taken = sys.stdout if as_json else None, False
         if as_json:
             stack.enter_context(redirect_stdout(sys.stderr))
         try:
@@ -34,8 +37,18 @@ def session(*, as_json: bool) -> Iterator[None]:
             _json_stream = None
 
 
+def will_write(*paths: PathLike | None) -> None:
+    """Announces a command's files before its work, and refuses any that it could not write."""
+    global _stdout_is_taken
+    for path in filter(None, paths):
+        check_writable(path)
+        _stdout_is_taken |= descriptor_of(path) == 1
+    if _stdout_is_taken and _json_stream is not None:
+        raise InputError("CLI001", "a file and --json cannot share stdout", "name a plain file")
+
+
 def write(text: str, stream: TextIO | None = None) -> None:
-    stream = stream or sys.stdout
+    stream = stream or (sys.stderr if _stdout_is_taken else sys.stdout)
     encoding = stream.encoding or "utf-8"
     print(printable(text).encode(encoding, "backslashreplace").decode(encoding), file=stream)
     stream.flush()

@@ -24,6 +24,24 @@ class Parameter(NamedTuple):
     max: float | None = None
 
 
+# What people type for an option, where spelling does not lead to it.
+_MEANT = {"--preset": "--pipeline", "--config": "--pipeline", "--input": "--source"}
+_MEANT |= {"--basis-gates": "--gate-set", "--gates": "--gate-set", "--bundle": "--receipts"}
+
+
+class _Once(argparse.Action):
+    """Stores a value. argparse would let a second use replace the first without a word."""
+
+    used = False
+
+    def __call__(self, parser: Any, namespace: Any, values: Any, option_string: Any = None) -> None:
+        if self.used:
+            remedy = "give it once; commas separate the items of a list"
+            raise InputError("CLI001", f"{option_string} was given twice", remedy)
+        self.used = True
+        setattr(namespace, self.dest, values)
+
+
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         raise InputError("CLI001", message, f"see `{self.prog} --help`")
@@ -41,7 +59,8 @@ def parse(name: str, command: Callable[..., None], arguments: Sequence[str]) -> 
     if unknown:
         word = unknown[0].partition("=")[0]
         cause = f"unknown option {word}" if word.startswith("-") else f"unexpected {unknown[0]!r}"
-        remedy = suggestion(word, flags) or f"see `{parser.prog} --help`"
+        meant = _MEANT[word] if _MEANT.get(word) in flags else word
+        remedy = suggestion(meant, flags) or f"see `{parser.prog} --help`"
         raise InputError("CLI001", cause, remedy)
     return vars(values)
 
@@ -63,8 +82,7 @@ def _add(parser: _Parser, declared: inspect.Parameter, kind: Any, parameter: Par
             settings["nargs"] = "?" if not many else "+" if required else "*"
         parser.add_argument(declared.name, **settings)
         return
-    if many:
-        settings["action"] = "append"
+    settings.setdefault("action", "append" if many else _Once)
     parser.add_argument(*parameter.flags, dest=declared.name, required=required, **settings)
 
 

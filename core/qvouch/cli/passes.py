@@ -8,6 +8,7 @@ import attrs
 
 from qvouch.cli import options, output
 from qvouch.errors import QvouchError
+from qvouch.formats.files import read_text
 from qvouch.formats.registry import BUILT_IN
 from qvouch.formats.toml_file import Table
 from qvouch.formats.values import describe
@@ -17,12 +18,19 @@ from qvouch.report.text import table
 
 
 def command(
-    name: Annotated[str | None, options.argument("NAME", "Describe only this pass.")] = None,
+    name: Annotated[
+        str | None, options.argument("NAME", "Describe this pass, or print this preset's file.")
+    ] = None,
     plugins: options.Plugins = None,
     as_json: options.Json = False,
 ) -> None:
     """List the passes with their options, and the presets, formats and observers."""
     registry = Registry(plugins or ())
+    if name is not None and registry.find("pass", name) is None and registry.has_preset(name):
+        preset = next(each for each in registry.all("preset") if each.name == name)
+        data = {"ok": True, "presets": [_preset_data(preset)]}
+        output.emit(data, read_text(preset.value).rstrip(), as_json)
+        return
     if name is not None:
         wanted = registry.find_pass(name)
         found = next(_pass_data(p) for p in registry.all("pass") if p.name == wanted.name)
@@ -34,7 +42,7 @@ def command(
         for clash in (n for n, count in Counter(e.name for e in entries).items() if count > 1):
             owners = " and ".join(entry.plugin for entry in entries if entry.name == clash)
             output.warn(f"the {kind} {clash!r} is defined more than once, by {owners}")
-    data: dict[str, Any] = {
+    data = {
         "ok": True,
         "passes": [_pass_data(found) for found in sorted(provided["pass"], key=lambda p: p.name)],
         "presets": [_preset_data(found) for found in provided["preset"]],

@@ -6,9 +6,10 @@ from typing import Annotated, Any
 
 from qvouch.cli import options, output
 from qvouch.cli.options import option
-from qvouch.errors import InputError, QvouchError
+from qvouch.errors import QvouchError
 from qvouch.formats.registry import load, output_format
 from qvouch.pipeline.api import check_destination
+from qvouch.pipeline.events import log_to_stderr
 from qvouch.pipeline.planning import Candidate, Plan, plan
 from qvouch.pipeline.recipe import Recipe
 from qvouch.pipeline.result import bundle_path, publish
@@ -18,7 +19,7 @@ USUAL_PIPELINES = ("default", "t-count")
 
 
 def command(
-    source: Annotated[Path, options.argument("IN", "A .qasm, .qvg or FILE.py:NAME.")],
+    source: options.Source,
     out: Annotated[
         Path | None, option("--output -o", "OUT", "Where to write the chosen program.")
     ] = None,
@@ -38,7 +39,7 @@ def command(
     by: Annotated[
         str | None,
         option(
-            "--by",
+            "--choose-by",
             "MEASURE",
             "What decides: gates, two-qubit, t, depth, qubits or duration. The default is --cost.",
         ),
@@ -54,6 +55,7 @@ def command(
     cost: options.Cost = None,
     loop_bound: options.LoopBound = None,
     format: options.FormatName = None,
+    log: options.Log = None,
     as_json: options.Json = False,
 ) -> None:
     """Run several pipelines on one program, and show their resources side by side.
@@ -64,23 +66,26 @@ def command(
     shared |= {"gate_set": gate_set, "target": target, "plugins": plugins or []}
     named = pipelines or (() if passes else USUAL_PIPELINES)
     recipes = _recipes(named, passes or (), seeds or (), shared)
+    output.will_write(out, receipts)
     if out is not None:
         check_destination(source, out, receipts)
-    elif receipts is not None:
-        raise InputError("CLI001", "a bundle is written only with its output", "add -o OUT")
+    else:
+        options.given_only_with("-o OUT", {"--receipts": receipts})
+    if log is not None:
+        log_to_stderr(log)
     program = load(source, loop_bound=loop_bound, plugins=plugins or [])
     fitted = out is not None or format is not None or program.format in ("qasm2", "qasm3")
     written = output_format(program, out or "", format, plugins or []) if fitted else None
     device = next(iter(recipes.values())).requirement.target
     by = by or cost or ("gates" if device is None or device.couplings is None else "two-qubit")
-    found = plan(program, recipes, written, by, choose, progress=True)
-    data = found.result.summary() | {"chosen": found.chosen}
+    found = plan(program, recipes, written, by, choose, progress=log is None)
+    data = found.result.summary() | {"chosen": found.chosen, "output": None, "bundle": None}
     data["candidates"] = [each.record() | _details(each) for each in found.candidates]
     lines = _summary(found, "by name" if choose else f"for the least {by}")
     if out is not None and written is not None:
         publish(found.result, written, out, receipts)
-        data |= {"output": str(out), "receipts": str(bundle_path(out, receipts))}
-        lines.append(f"Wrote {out} and {data['receipts']}.")
+        data |= {"output": str(out), "bundle": str(bundle_path(out, receipts))}
+        lines.append(f"Wrote {out} and {data['bundle']}.")
     else:
         lines.append("Nothing was written; -o OUT writes it.")
     output.emit(data, f"{_table(found.candidates)}\n\n{joined(lines)}", as_json)

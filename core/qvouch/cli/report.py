@@ -5,14 +5,14 @@ from typing import Annotated
 
 from qvouch.cli import options, output
 from qvouch.errors import InputError, Rejected
-from qvouch.formats.files import write_files
+from qvouch.formats.files import is_same_file, write_files
 from qvouch.formats.target import load_target
 from qvouch.report.chain import chain_data, open_bundle
 from qvouch.report.page import refusal_page, report_page
 
 
 def command(
-    path: Annotated[Path, options.argument("BUNDLE")],
+    path: options.Bundle,
     out: Annotated[Path, options.option("--output -o", "PAGE", "The HTML file to write.")],
     target: options.TargetFile = None,
     as_json: options.Json = False,
@@ -21,7 +21,8 @@ def command(
 
     If the bundle is refused, the page says so and the exit code is 1.
     """
-    if out.resolve() == path.resolve():
+    output.will_write(out)
+    if is_same_file(out, path):
         raise InputError("FILE003", "the page would be written over the bundle", file=str(out))
     try:
         bundle = open_bundle(path)
@@ -32,7 +33,7 @@ def command(
     write_files({out: content})
     if page.refusal is not None:
         raise page.refusal.at(str(path))
-    data = {**chain_data(bundle), "checked": True, "output": str(out), "bytes": len(content)}
+    data = {**chain_data(bundle), "checked": True, "output": str(out)}
     verdict = "Every step was checked." if data["verified"] else "The chain is UNVERIFIED."
     text = f"Wrote {out} ({len(content) / 1000:,.0f} kB). {verdict}"
-    output.emit(data, text if out.is_file() else "", as_json)
+    output.emit(data, text, as_json)

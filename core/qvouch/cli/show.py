@@ -9,6 +9,7 @@ from qvouch.check.receipt import Bundle
 from qvouch.cli import options, output
 from qvouch.cli.options import option
 from qvouch.errors import InputError
+from qvouch.formats.files import is_same_file
 from qvouch.report.chain import (
     NOT_CHECKED,
     chain_data,
@@ -22,11 +23,16 @@ from qvouch.report.text import joined, plural
 
 
 def command(
-    path: Annotated[Path, options.argument("BUNDLE")],
-    number: Annotated[int | None, option("--pass", "N", "List the steps of receipt N.")] = None,
+    path: options.Bundle,
+    number: Annotated[
+        int | None, option("--pass", "N", "List the steps of receipt N, counted from 1.")
+    ] = None,
     limit: Annotated[
-        int, option("--limit", "K", "List K distinct steps: 50 by default, 0 for all.", min=0)
-    ] = 50,
+        int | None,
+        option(
+            "--limit", "K", "With --pass, list K distinct steps: 50 by default, 0 for all.", min=0
+        ),
+    ] = None,
     at: Annotated[
         int | None, option("--at", "N", "Write the program after N receipts; 0 is the source.")
     ] = None,
@@ -36,11 +42,19 @@ def command(
 ) -> None:
     """Print a bundle's chain of receipts. This checks no proof: `qvouch audit` does."""
     if (at is None) != (out is None) or (at is not None and number is not None):
-        raise InputError("CLI001", "--at and -o go together, and without --pass")
+        remedy = "write --at N -o FILE for a program, or --pass N for steps"
+        raise InputError("CLI001", "--at and -o go together, and without --pass", remedy)
+    if number is None:
+        options.given_only_with("--pass", {"--limit": limit})
+    if at is None:
+        options.given_only_with("--at", {"--format": format})
+    output.will_write(out)
+    if out is not None and is_same_file(out, path):
+        raise InputError("FILE003", "the program would be written over the bundle", file=str(out))
     bundle = open_bundle(path)
     if number is not None:
         _check_range("--pass", number, 1, bundle)
-        _show_pass(bundle, number, limit, as_json)
+        _show_pass(bundle, number, 50 if limit is None else limit, as_json)
     elif at is not None and out is not None:
         _check_range("--at", at, 0, bundle)
         _write_program(bundle, at, out, format, as_json)
@@ -78,4 +92,4 @@ def _write_program(bundle: Bundle, at: int, out: Path, format: str | None, as_js
     text = (
         f"Wrote {out}: the program after {plural(at, 'receipt')} (graph {graph_id[:12]}){remark}."
     )
-    output.emit(data, f"{text}\n{NOT_CHECKED}" if out.is_file() else "", as_json)
+    output.emit(data, f"{text}\n{NOT_CHECKED}", as_json)

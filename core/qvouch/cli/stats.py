@@ -1,12 +1,10 @@
 """`qvouch stats`."""
 
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Annotated, Any
 
 from qvouch.analysis.attribution import ADDITIVE, Grouping, Share, attribute
 from qvouch.cli import designs, options, output
-from qvouch.errors import InputError
 from qvouch.formats.registry import load
 from qvouch.ir.program import Program
 from qvouch.ir.resources import COUNTS, resources
@@ -17,7 +15,7 @@ MAX_ROWS = 50
 
 
 def command(
-    source: Annotated[Path, options.argument("IN", "A .qasm, .qvg, QREF or FILE.py:NAME.")],
+    source: options.Source,
     by: Annotated[
         Grouping | None,
         options.option(
@@ -38,12 +36,13 @@ def command(
     if program.main.design is not None and program.main.body is None:
         from qvouch.interop.qref import estimate
 
+        options.given_only_with("a program, which `qvouch bind` makes of a design", {"--by": by})
         implementations = designs.implementations(bindings, loop_bound, plugins)
-        top = estimate(program, designs.assignments(parameters), implementations)
+        values = designs.assignments(parameters)
+        top = estimate(program, implementations=implementations, parameters=values)
         output.emit(designs.estimate_data(top), designs.estimate_text(top), as_json)
         return
-    if parameters or bindings:
-        raise InputError("CLI001", "--set and --bind are for a QREF design", "leave them out")
+    options.given_only_with("a QREF design", {"--set": parameters, "--bind": bindings})
     data, sections = _totals(program)
     if by is not None:
         shares = attribute(program, by)

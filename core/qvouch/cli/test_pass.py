@@ -1,4 +1,4 @@
-"""qvouch test-pass"""
+"""`qvouch test-pass`."""
 
 import tomllib
 from pathlib import Path
@@ -6,13 +6,13 @@ from typing import Annotated, Any
 
 from qvouch.cli import output
 from qvouch.cli.options import (
+    Cost,
     ErrorBudget,
     GateSet,
     Json,
     Plugins,
     Require,
     Scheduler,
-    Seed,
     TargetFile,
     argument,
     option,
@@ -21,27 +21,28 @@ from qvouch.errors import InputError
 from qvouch.formats.files import write_files
 from qvouch.formats.registry import dump
 from qvouch.synth.fuzzing.campaign import DEFAULT_TIME_LIMIT, Failure, run_campaign
+from qvouch.synth.fuzzing.scopes import graph_of
 from qvouch.synth.fuzzing.subject import Subject
-from qvouch.synth.fuzzing.trial import graph_of
 from qvouch.synth.queries import operations
 
 
 def command(
-    name: Annotated[str, argument("NAME")],
+    name: Annotated[str, argument("NAME", "A pass, a preset or a rule file.")],
     plugin: Plugins = None,
     options: Annotated[
-        str, option("--options", "TOML", "The pass's options, such as 'depth = 2, exact = true'.")
+        str, option("--options", "TOML", "The pass's options, such as 'reach = 2, exact = true'.")
     ] = "",
     seconds: Annotated[
-        float | None, option("--seconds", "S", "CPU time for each job. The default is 8.")
+        float | None,
+        option("--seconds", "S", "CPU time to search for, in each job. The default is 8."),
     ] = None,
     programs: Annotated[
         int | None,
-        option("--programs", "N", "Try this many instead, with the same result on any machine."),
+        option("--programs", "N", "Try this many programs instead: the same on any machine."),
     ] = None,
     time_limit: Annotated[
         float,
-        option("--time-limit", "S", "CPU time after which one run is endless. The default is 5."),
+        option("--time-limit", "S", "CPU time after which a run counts as endless: 5 by default."),
     ] = DEFAULT_TIME_LIMIT,
     save: Annotated[
         Path | None, option("--output -o", "FILE", "Save a failing program, as .qasm or .qvg.")
@@ -50,23 +51,27 @@ def command(
     error_budget: ErrorBudget = None,
     gate_set: GateSet = None,
     target: TargetFile = None,
-    seed: Seed = None,
-    jobs: Annotated[int, option("--jobs -j", "N", "Streams at once. The default is 1.", min=1)] = 1,
+    cost: Cost = None,
+    seed: Annotated[int, option("--seed", "N", "Chooses the programs. The default is 0.")] = 0,
+    jobs: Annotated[
+        int, option("--jobs -j", "N", "Searches to run at once. The default is 1.", min=1)
+    ] = 1,
     scheduler: Scheduler = None,
     as_json: Json = False,
 ) -> None:
     """Feed a pass enumerated and random programs, and print the smallest on which it fails.
 
     A failure is a refused edit, a crash, non-determinism or non-termination, and makes the exit
-    code 1. NAME may also be a preset or a rule file.
+    code 1.
     """
+    output.will_write(save)
     files = tuple(str(file.absolute()) for file in plugin or ())
     settings = {"require": require, "error_budget": error_budget, "gate_set": gate_set}
     report = run_campaign(
-        Subject(name, files, _inline_table(options), {**settings, "target": target}),
+        Subject(name, files, _inline_table(options), {**settings, "target": target, "cost": cost}),
         programs=programs,
         seconds=seconds,
-        seed=seed or 0,
+        seed=seed,
         time_limit=time_limit,
         jobs=jobs,
         scheduler=scheduler,
@@ -78,7 +83,7 @@ def command(
         "programs": report.programs,
         "fired": report.fired,
         "declined": sum(report.declined.values()),
-        "warning": report.warning,
+        "warnings": [report.warning] if report.warning else [],
     }
     if failure:
         data |= {"code": "SYNT009", "message": failure.message, "kind": failure.kind}

@@ -1,22 +1,20 @@
 """`qvouch trace`."""
 
 import re
-from pathlib import Path
 from typing import Annotated, Any
 
 from qvouch.cli import options, output
 from qvouch.cli.options import option
 from qvouch.errors import InputError
 from qvouch.report.chain import NOT_CHECKED, open_bundle
-from qvouch.report.text import joined, plural, table
+from qvouch.report.text import clipped, joined, plural, table
 from qvouch.report.trace import Tracer
-from qvouch.report.wording import clipped
 
 LISTED = 40
 
 
 def command(
-    path: Annotated[Path, options.argument("BUNDLE")],
+    path: options.Bundle,
     line: Annotated[int | None, option("--line", "N", "Follow this output line back.")] = None,
     source_line: Annotated[
         str | None, option("--source-line", "[FILE:]N", "Follow this source line forward.")
@@ -66,7 +64,7 @@ def _step_lines(steps: list[dict[str, Any]]) -> list[str]:
             what = step["rewrite"]
         elif (step["window_nodes"] or 0) > 1:
             what += f", in a window of {plural(step['window_nodes'], 'node')}"
-        lines.append(f"  receipt {step['receipt']}, {step['pass']} ({step['by']}): {what}")
+        lines.append(f"  receipt {step['receipt']}, {step['pass']} ({step['evidence']}): {what}")
     return lines + _rest(steps, "step")
 
 

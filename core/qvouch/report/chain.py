@@ -12,7 +12,15 @@ from qvouch.formats.bundle import read_bundle
 from qvouch.formats.files import PathLike, read_bytes
 from qvouch.formats.registry import QASM2, QASM3, Format, output_format
 from qvouch.pipeline.json_data import guarantee_data
-from qvouch.report.text import HEADLINE, LABELS, guarantee_lines, joined, signed, table
+from qvouch.report.text import (
+    HEADLINE,
+    LABELS,
+    guarantee_lines,
+    joined,
+    relation_text,
+    signed,
+    table,
+)
 
 NOT_CHECKED = "NOT CHECKED: this is what the bundle says of itself. `qvouch audit` checks it."
 
@@ -46,7 +54,7 @@ def receipt_data(number: int, receipt: Receipt) -> dict[str, Any]:
         "pass": receipt.name,
         "relation": receipt.semantic_relation,
         "verified": receipt.guarantee.verified,
-        "error": receipt.guarantee.error_bound,
+        "error_bound": receipt.guarantee.error_bound,
         "evidence": dict(receipt.step_counts),
         "resource_delta": dict(receipt.resource_delta),
         "assumptions": receipt.assumptions,
@@ -80,7 +88,7 @@ def chain_text(bundle: Bundle) -> str:
         [
             number,
             receipt.name,
-            receipt.semantic_relation + ("" if receipt.guarantee.verified else " (UNVERIFIED)"),
+            relation_text(receipt.semantic_relation, receipt.guarantee.verified),
             evidence_text(receipt),
             f"{receipt.guarantee.error_bound:.3g}",
             *(signed(receipt.resource_delta.get(field, 0)) for field in HEADLINE),

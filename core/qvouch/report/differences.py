@@ -41,7 +41,7 @@ def difference(a: Program, b: Program) -> dict[str, Any]:
         first, second = before.get(old or "", nothing), after.get(new or "", nothing)
         entry = {"name": new or old, "old_name": old, "before": old and first}
         delta = {field: second[field] - first[field] for field in COUNTS}
-        kinds[kind].append({**entry, "after": new and second, "delta": delta})
+        kinds[kind].append({**entry, "after": new and second, "resource_delta": delta})
 
     for old in a.routines:
         new = pairs.get(old)
@@ -62,7 +62,7 @@ def difference(a: Program, b: Program) -> dict[str, Any]:
         "output_graph_id": b.id,
         **kinds,
         "unchanged": len(pairs) - len(kinds["changed"]) - len(kinds["renamed"]),
-        "delta": {f: getattr(resources(b), f) - getattr(resources(a), f) for f in COUNTS},
+        "resource_delta": {f: getattr(resources(b), f) - getattr(resources(a), f) for f in COUNTS},
     }
 
 
@@ -71,7 +71,9 @@ def difference_text(data: dict[str, Any], a: Program, b: Program) -> str:
     for kind in ("changed", "added", "removed", "renamed"):
         for entry in data[kind]:
             names = dict.fromkeys(filter(None, (entry["old_name"], entry["name"])))
-            rows.append([kind, " -> ".join(names), *(signed(entry["delta"][f]) for f in fields)])
+            rows.append(
+                [kind, " -> ".join(names), *(signed(entry["resource_delta"][f]) for f in fields)]
+            )
     if data["identical"]:
         closing = "The two are the same graph."
     elif not any(data[kind] for kind in ("changed", "added", "removed")):

@@ -14,7 +14,8 @@ from qvouch.report.descent import Descent
 from qvouch.report.glyphs import marks
 from qvouch.report.history import Version
 from qvouch.report.lineage import Change, Lineage, Node
-from qvouch.report.wording import clipped, file_and_line, op_text, reason_text
+from qvouch.report.text import clipped
+from qvouch.report.wording import file_and_line, op_text, reason_text
 
 ROOT_NODES, ROUTINE_NODES, ROUTINES = 500, 300, 300
 # For all the routines of one program.

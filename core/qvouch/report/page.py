@@ -26,8 +26,16 @@ from qvouch.report.drawing import svg_drawing
 from qvouch.report.explorer import Explorer
 from qvouch.report.history import Edited, History, Version
 from qvouch.report.lineage import Lineage
-from qvouch.report.text import HEADLINE, LABELS, change_text, guarantee_lines, plural, signed
-from qvouch.report.wording import angle_text, claim_text, clipped
+from qvouch.report.text import (
+    HEADLINE,
+    LABELS,
+    change_text,
+    clipped,
+    guarantee_lines,
+    plural,
+    signed,
+)
+from qvouch.report.wording import angle_text, claim_text
 
 RECEIPT_ROWS = 400
 DRAWN_NODES, DRAWN_WIRES = 48, 10

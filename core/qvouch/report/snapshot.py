@@ -6,7 +6,7 @@ from qvouch.check.intrinsics.programs import drop_phase
 from qvouch.check.receipt import Bundle
 from qvouch.errors import InputError
 from qvouch.formats.files import write_files
-from qvouch.formats.registry import QASM2, as_bytes, check_executable, output_format
+from qvouch.formats.registry import QASM2, as_bytes, check_executable, output_format, render
 from qvouch.report.chain import stated_guarantee, written_format
 from qvouch.report.history import History
 
@@ -21,7 +21,7 @@ def write_snapshot(bundle: Bundle, at: int, path: Path, name: str | None) -> tup
     if format is QASM2:
         shown, _ = drop_phase(program)
     try:
-        content = format.render(shown)
+        content = render(format, shown)
     except InputError as error:
         error.remedy = "write a .qvg file, which holds any program; `qvouch convert` lowers that"
         raise

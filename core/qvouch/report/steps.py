@@ -64,14 +64,14 @@ def _claims(program: Program, version: Edited) -> Iterator[tuple[dict[str, Any],
             "evidence": claim.evidence,
             "name": claim.name,
             "uses": uses,
-            "error": rounded_up(claim.error) if claim.error else 0,
+            "error_bound": rounded_up(claim.error) if claim.error else 0,
             "before": circuit_text(window, NODES_LISTED),
             "after": circuit_text(claim.after, NODES_LISTED),
             "nodes_before": len(window),
             "nodes_after": len(claim.after),
             "places": places,
         }
-        error = f", error {data['error']:.3g} each" if claim.error else ""
+        error = f", error {data['error_bound']:.3g} each" if claim.error else ""
         more = len(found) > len(places) or len(nodes[index]) < uses * len(window)
         where = f", at {', '.join(places)}{', ...' * more}" if places else ""
         title = f"{claim_text(claim)} in {data['routine']}, {plural(uses, 'use')}{error}{where}"

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from qvouch.check.guarantee import Guarantee
+    from qvouch.check.receipt import Receipt
     from qvouch.ir.resources import Resources
 
 LABELS = {
@@ -34,6 +35,10 @@ def one_line(text: str) -> str:
 def joined(lines: Iterable[str]) -> str:
     """A line break in a name stays within its line, so a bundle cannot print a verdict."""
     return "\n".join(map(one_line, lines))
+
+
+def clipped(text: str, length: int = 80) -> str:
+    return text if len(text) <= length else f"{text[: length - 3]}..."
 
 
 def plural(count: int, noun: str) -> str:
@@ -78,6 +83,14 @@ def change_text(before: int, after: int) -> str:
 
 def _numbers(values: Sequence[int], most: int = 32) -> str:
     return " ".join(map(str, values[:most])) + " ... (see --json)" * (len(values) > most)
+
+
+def step_count(receipts: Iterable[Receipt]) -> int:
+    return sum(sum(receipt.step_counts.values()) for receipt in receipts)
+
+
+def relation_text(relation: str, verified: bool) -> str:
+    return relation if verified else f"{relation} (UNVERIFIED)"
 
 
 def guarantee_lines(guarantee: Guarantee, assumptions: Iterable[str]) -> list[str]:

@@ -193,7 +193,7 @@ class Tracer:
             step = {
                 "receipt": version.receipt,
                 "pass": self._bundle.receipts[version.receipt - 1].name,
-                "by": version.rule or "definition",
+                "evidence": version.rule or "definition",
                 "before": before and op_text(before),
                 "after": after and op_text(after),
                 "window_nodes": None,
@@ -201,7 +201,7 @@ class Tracer:
             }
             if isinstance(version, Edited) and number is not None:
                 sides = (version.windows[number], version.claims[number].after)
-                step.update(by=claim_text(version.claims[number]), window_nodes=len(sides[0]))
+                step.update(evidence=claim_text(version.claims[number]), window_nodes=len(sides[0]))
                 if sum(map(len, sides)) <= QUOTED_NODES:
                     step["rewrite"] = " => ".join(circuit_text(s, QUOTED_NODES) for s in sides)
             steps.append(step)

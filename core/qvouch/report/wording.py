@@ -11,13 +11,10 @@ from qvouch.ir.angle import Angle
 from qvouch.ir.circuit import Circuit
 from qvouch.ir.program import Program
 from qvouch.ir.span import Reason, Span
+from qvouch.report.text import clipped
 
 LONGEST_ANGLE = 24
 _REASONS = {int(reason): reason.name.lower().replace("_", " ") for reason in Reason if reason}
-
-
-def clipped(text: str, length: int = 80) -> str:
-    return text if len(text) <= length else f"{text[: length - 3]}..."
 
 
 def angle_text(angle: Angle) -> str:
