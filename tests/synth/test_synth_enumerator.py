@@ -39,7 +39,7 @@ def valid_programs(header, bodies):
 
 
 def assert_agrees(parts, header, statements, most):
-    enumerator = Enumerator(Specification.parse(parts, template=f"{header} _"), most)
+    enumerator = Enumerator(Specification.parse(parts, template=f"{header} _"), max_size=most)
     programs = iter(enumerator)
     for size in range(1, most + 1):
         expected = valid_programs(header, blocks(size, statements))
@@ -82,7 +82,9 @@ def test_scopes_and_types_agree_with_brute_force():
 
 def test_declared_variables_reach_later_statements_under_fresh_names():
     specification = Specification.parse(["n: int = _", "h(0, shift=_)", "1"], qubits=2)
-    texts = [" ".join(synth.to_notation(p.body).split()) for p in Enumerator(specification, 2)]
+    texts = [
+        " ".join(synth.to_notation(p.body).split()) for p in Enumerator(specification, max_size=2)
+    ]
     assert sorted(texts[2:]) == [
         "h(0, shift=1) h(0, shift=1)",
         "h(0, shift=1) n: int = 1",
@@ -96,24 +98,24 @@ def test_declared_variables_reach_later_statements_under_fresh_names():
 def test_a_function_gets_only_what_is_unitary():
     template = "def f(qubits=1): _\ndef main(qubits=2, bits=1): ctrl(f)(_, _)"
     parts = ["x(_)", "reset(_)", "c[_] = measure(_)", "cx(_, _)", "f(_)"]
-    programs = list(Enumerator(Specification.parse(parts, template=template), 2))
+    programs = list(Enumerator(Specification.parse(parts, template=template), max_size=2))
     assert len(programs) == 4
     assert {s.name for p in programs for s in p.functions[0].body.statements} == {"x"}
 
 
 def test_indexing_splitting_and_resuming_follow_iteration():
-    enumerator = Enumerator(Specification.parse(EIGHT_PARTS, qubits=2, bits=1), 3)
+    enumerator = Enumerator(Specification.parse(EIGHT_PARTS, qubits=2, bits=1), max_size=3)
     listed = list(enumerator)
     assert len(listed) == len(set(listed)) == enumerator.count()
     assert [enumerator[n] for n in range(0, len(listed), 7)] == listed[::7]
-    assert [*enumerator.programs(0, 100), *enumerator.programs(100)] == listed
+    assert [*enumerator.programs(stop=100), *enumerator.programs(start=100)] == listed
     for number in (-1, len(listed)):
         with pytest.raises(IndexError):
             enumerator[number]
 
 
 def test_programs_far_out_are_valid_and_terminate():
-    enumerator = Enumerator(Specification.parse(EIGHT_PARTS, qubits=3, bits=1), 18)
+    enumerator = Enumerator(Specification.parse(EIGHT_PARTS, qubits=3, bits=1), max_size=18)
     assert enumerator.count() > 2**64
     numbers = enumerator.sample(60, seed=1)
     assert len(set(numbers)) == 60
@@ -123,7 +125,7 @@ def test_programs_far_out_are_valid_and_terminate():
 
 
 def test_a_sample_larger_than_the_set_is_the_set():
-    enumerator = Enumerator(Specification.parse(["h(_)"]), 3)
+    enumerator = Enumerator(Specification.parse(["h(_)"]), max_size=3)
     assert enumerator.sample(100) == list(range(2 + 4 + 8))
 
 
@@ -145,4 +147,4 @@ def test_parts_that_could_give_duplicates_are_refused(parts):
 
 
 def test_a_repeated_part_counts_once():
-    assert Enumerator(Specification.parse(["h(_)", "h(_)"]), 1).count() == 2
+    assert Enumerator(Specification.parse(["h(_)", "h(_)"]), max_size=1).count() == 2

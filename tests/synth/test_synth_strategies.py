@@ -52,7 +52,9 @@ def test_a_program_shrinks_to_what_matters():
 
 
 def test_enumerated_programs_shrink_to_the_fewest_parts():
-    programs = strategies.from_specification(synth.Specification.parse(["h(_)", "x(_)"]), 6)
+    programs = strategies.from_specification(
+        synth.Specification.parse(["h(_)", "x(_)"]), max_size=6
+    )
     assert names(hypothesis.find(programs, lambda p: "x" in names(p), settings=QUICK)) == ["x"]
 
 

@@ -10,9 +10,22 @@ from qvouch.ir.gate_table import GATES
 from qvouch.synth.fuzzing import campaign, trial
 from qvouch.synth.fuzzing.coverage import Coverage
 from qvouch.synth.fuzzing.explorer import Explorer
+from qvouch.synth.fuzzing.scopes import graph_of
 from qvouch.synth.fuzzing.stimuli import Stimuli
 from qvouch.synth.fuzzing.subject import Subject
 from qvouch.synth.queries import operations
+
+FEARS_COMPUTES = """
+import qvouch
+
+@qvouch.rewrite("f")
+def f(editor):
+    assert not list(editor.nodes("compute_use")), "a compute"
+
+@qvouch.hookimpl
+def qvouch_passes():
+    return [f]
+"""
 
 PLANTED = planted_bugs.__file__
 # The benchmark runs all twenty. These need a fence, a control, an idle qubit and a rare angle.
@@ -145,6 +158,35 @@ def test_the_report_is_the_same_for_any_number_of_workers(monkeypatch):
     assert reports[0] == reports[1]
     assert reports[0]["programs"] == 10
     assert reports[0]["fired"] > 0
+
+
+@pytest.mark.usefixtures("_in_process")
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        *("group-disjoint", "lift-ancillas", "merge-computes", "relative-phase-toffolis"),
+        *("reuse-ancillas", "specialize-controls", "use-declared-forms"),
+        """schedule --target line --options 'delays = "asap"'""",
+    ],
+)
+def test_passes_about_scopes_and_routed_programs_fire(arguments):
+    assert qvouch(f"test-pass {arguments} --programs 4 --json").json["fired"] > 0
+
+
+def test_a_dirty_ancilla_stays_an_ordinary_qubit():
+    def nodes(body):
+        text = f"def scope(qubits=2): {body}\ndef main(qubits=2): scope(0, 1)"
+        return [op.name for op in graph_of(synth.parse(text)).main.body.table]
+
+    assert nodes("cx(0, 1); t(1); cx(0, 1)") == ["ancilla_scope"]
+    assert nodes("cx(0, 1)") == ["call"]
+
+
+@pytest.mark.usefixtures("_in_process")
+def test_a_failure_that_openqasm_cannot_hold_prints_as_a_program_that_fails_again():
+    write("p.py", FEARS_COMPUTES)
+    write("found.py", qvouch("test-pass f --plugin p.py --json", exits=1).json["program"])
+    assert "a compute" in qvouch("optimize found.py -o o.qvg --plugin p.py --passes f", 1).err
 
 
 def test_programs_cover_every_gate_and_structure():

@@ -7,6 +7,8 @@ import qvouch
 from qvouch import synth
 from qvouch.synth import make
 from qvouch.synth.generator import Generator, Palette
+from qvouch.synth.queries import transform
+from qvouch.synth.specializer import specialize
 from qvouch.synth.tree import MAX_DEPTH, Type, Variable
 
 NESTED = """
@@ -116,7 +118,7 @@ def test_depth_is_bounded_and_the_deepest_tree_is_usable():
     assert abs(synth.evaluate(program).branches[0].state[1]) == 1
     for printer in (synth.to_notation, synth.to_qasm3, synth.to_catalyst):
         assert len(printer(program).splitlines()) > MAX_DEPTH // 3
-    assert hash(synth.transform(program, lambda node: node)) == hash(program)
+    assert hash(transform(program, lambda node: node)) == hash(program)
     with pytest.raises(qvouch.InputError, match="levels deep"):
         make.cond(True, make.cond(True, statement))
     for terms in (200, 100_000):
@@ -157,7 +159,7 @@ def test_specializing_keeps_only_what_measurements_decide():
                     h(0, shift=k)
         """
     )
-    assert synth.specialize(program, symbolic=True) == synth.parse(
+    assert specialize(program, symbolic=True) == synth.parse(
         """
         def main(qubits=3, bits=1, a: angle = 0.5):
             rz(a, 2)

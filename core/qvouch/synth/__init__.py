@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from qvouch.synth.backends import evaluate as evaluate
     from qvouch.synth.builder import Builder as Builder
-    from qvouch.synth.comparison import recheck as recheck
     from qvouch.synth.enumerator import Enumerator as Enumerator
     from qvouch.synth.enumerator import Specification as Specification
     from qvouch.synth.errors import Unsupported as Unsupported
@@ -23,17 +22,14 @@ if TYPE_CHECKING:
     from qvouch.synth.printers.qasm import to_qasm3 as to_qasm3
     from qvouch.synth.queries import fill as fill
     from qvouch.synth.queries import holes as holes
-    from qvouch.synth.queries import transform as transform
     from qvouch.synth.queries import variables as variables
     from qvouch.synth.queries import walk as walk
     from qvouch.synth.scope import check as check
     from qvouch.synth.shrinking import shrink as shrink
-    from qvouch.synth.specializer import specialize as specialize
 
 _NAMES = {
     "backends": "evaluate",
     "builder": "Builder",
-    "comparison": "recheck",
     "enumerator": "Enumerator Specification",
     "errors": "Unsupported",
     "fuzzing.campaign": "check_pass",
@@ -43,10 +39,9 @@ _NAMES = {
     "printers.notation": "to_notation",
     "printers.pennylane": "to_catalyst to_pennylane",
     "printers.qasm": "to_qasm3",
-    "queries": "fill holes transform variables walk",
+    "queries": "fill holes variables walk",
     "scope": "check",
     "shrinking": "shrink",
-    "specializer": "specialize",
 }
 _HOMES = {name: module for module, names in _NAMES.items() for name in names.split()}
 

@@ -130,7 +130,7 @@ def _saved(run: Run, verdict: str, detail: str, folder: Path) -> Path | None:
     text = (
         f"# {run.backend} {verdict}: {detail!a}\n"
         "# Run this file to see it again. It exits with 1 for as long as the mismatch lasts.\n"
-        f"{source}{_MAIN}    from qvouch.synth import recheck\n\n"
+        f"{source}{_MAIN}    from {__name__} import recheck\n\n"
         f"    program = {notation}\n"
         f"    raise SystemExit(recheck(program, {run.backend!r}, result, {run.tolerance!r}))\n"
     )

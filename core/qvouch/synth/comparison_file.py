@@ -39,7 +39,7 @@ def read_comparison(
             with table.at(key):
                 raise bad_specification(f"{key} must be positive", "raise it, or leave it out")
     with table.at("max_size"):
-        enumerator = Enumerator(_specification(table), table.require("max_size", int))
+        enumerator = Enumerator(_specification(table), max_size=table.require("max_size", int))
         count = enumerator.count()
         wanted = min(table.get("sample", int, count), count)
         if not 0 < wanted <= MAX_PROGRAMS:
@@ -47,7 +47,7 @@ def read_comparison(
             cause = f"there are {wanted:,} programs, and 1 to {MAX_PROGRAMS:,} can be compared"
             raise bad_specification(cause, remedy)
     seed = table.get("seed", int, 0)
-    numbers = range(count) if wanted == count else enumerator.sample(wanted, seed)
+    numbers = range(count) if wanted == count else enumerator.sample(wanted, seed=seed)
     for name in backends:
         require_backend(name)
     with table.at("backends"):

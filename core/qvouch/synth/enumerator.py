@@ -133,7 +133,7 @@ class Enumerator:
     the same time for any n.
     """
 
-    def __init__(self, specification: Specification, max_size: int = MAX_SIZE) -> None:
+    def __init__(self, specification: Specification, *, max_size: int = MAX_SIZE) -> None:
         if not 0 <= max_size <= MAX_SIZE:
             raise bad_specification(f"the size {max_size} is out of range", f"use 0 to {MAX_SIZE}")
         self.specification, self.max_size = specification, max_size
@@ -150,14 +150,14 @@ class Enumerator:
         return self._programs.count(size) if 0 <= size <= self.max_size else 0
 
     def __getitem__(self, index: int) -> Program:
-        for program in self.programs(index, index + 1):
+        for program in self.programs(start=index, stop=index + 1):
             return program
         raise IndexError(f"there is no program number {index}")
 
     def __iter__(self) -> Iterator[Program]:
         return self.programs()
 
-    def programs(self, start: int = 0, stop: int | None = None) -> Iterator[Program]:
+    def programs(self, *, start: int = 0, stop: int | None = None) -> Iterator[Program]:
         """Those numbered from `start` to just before `stop`: for resuming and splitting work."""
         if start < 0:
             raise IndexError("programs are numbered from 0")
@@ -171,7 +171,7 @@ class Enumerator:
                 yield self._programs.member(size, index, self._fetch)
             first += count
 
-    def sample(self, amount: int, seed: int = 0) -> list[int]:
+    def sample(self, amount: int, *, seed: int = 0) -> list[int]:
         """The sorted numbers of `amount` different programs, spread evenly over the sizes.
 
         A size with fewer programs than its share gives them all, and leaves the rest to others.

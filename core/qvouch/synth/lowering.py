@@ -16,6 +16,7 @@ from qvouch.synth.tree import (
     Cond,
     Constant,
     For,
+    Function,
     Measure,
     Node,
     Program,
@@ -27,26 +28,13 @@ from qvouch.synth.tree import (
 _SPAN = Span(reason=Reason.IMPORT).pack()
 
 
-def to_graph(program: Program, *, symbolic: bool = False, assume_bounds: bool = False) -> Graph:
+def to_graph(program: Program, *, symbolic: bool = False) -> Graph:
     """The program as `qvouch.load` would give it. With `symbolic`, angle inputs stay parameters.
 
     A graph's own `while` assumes that its bound is never reached, and a tree's stops there. So a
-    `while` becomes a repeated conditional, unless `assume_bounds` is set.
+    `while` becomes a repeated conditional.
     """
-    return lower_specialized(specialize(program, symbolic=symbolic), assume_bounds)
-
-
-def lower_specialized(program: Program, assume_bounds: bool) -> Graph:
-    lowering = _Lowering(assume_bounds)
-    for function in program.functions:
-        ports = [Port(f"q{wire}") for wire in range(function.qubits)]
-        params = [parameter.name for parameter in function.parameters]
-        lowering.define(function.name, ports, function.body, _wires(function.qubits), params)
-    ports = [Port("q", program.qubits)]
-    ports += [Port("c", program.bits, "bit")] if program.bits else []
-    params = [given.variable.name for given in program.inputs]
-    lowering.define("main", ports, program.body, _wires(program.qubits, program.bits), params)
-    return Graph(lowering.routines.values(), [Root("main")])
+    return Lowering(assume_bounds=False).graph(specialize(program, symbolic=symbolic))
 
 
 def _wires(qubits: int, bits: int = 0) -> list[Node]:
@@ -56,11 +44,30 @@ def _wires(qubits: int, bits: int = 0) -> list[Node]:
     ]
 
 
-class _Lowering:
-    def __init__(self, assume_bounds: bool) -> None:
+class Lowering:
+    """Of one specialized program. With `assume_bounds`, a `while` stays a loop."""
+
+    def __init__(self, *, assume_bounds: bool) -> None:
         self.assume_bounds = assume_bounds
         self.routines: dict[str, Routine] = {}
         self.blocks = 0
+
+    def graph(self, program: Program) -> Graph:
+        for function in program.functions:
+            self.function(function)
+        ports = [Port("q", program.qubits)]
+        ports += [Port("c", program.bits, "bit")] if program.bits else []
+        params = [given.variable.name for given in program.inputs]
+        self.define("main", ports, program.body, _wires(program.qubits, program.bits), params)
+        return Graph(self.routines.values(), [Root("main")])
+
+    def function(self, function: Function) -> None:
+        ports = [Port(f"q{wire}") for wire in range(function.qubits)]
+        params = [parameter.name for parameter in function.parameters]
+        self.define(function.name, ports, function.body, _wires(function.qubits), params)
+
+    def call(self, name: str, angles: list[Angle]) -> ops.Op:
+        return self.routines[name].call(*angles)
 
     def define(
         self, name: str, ports: list[Port], body: Block, wires: list[Node], params: list[str]
@@ -73,7 +80,8 @@ class _Lowering:
         builder = CircuitBuilder()
         for statement in body.statements:
             if isinstance(statement, Apply):
-                op, operands = self.application(statement), list[Node](statement.wires)
+                op = self.application(statement)
+                operands = list[Node](statement.wires[: op.qubit_count])
             elif isinstance(statement, Measure):
                 op, operands = ops.Measure(), [statement.wire, statement.bit]
             else:
@@ -89,17 +97,12 @@ class _Lowering:
         if node.name in ("reset", "barrier"):
             return ops.Reset() if node.name == "reset" else ops.Barrier(len(node.wires))
         angles = [angle_of(argument) for argument in node.arguments]
-        width = len(node.wires) - node.controls
-        op: ops.Op
-        if node.name in GATES:
-            op = ops.Gate(node.name, angles)
-        else:
-            op = self.routines[node.name].call(*angles)
+        op = ops.Gate(node.name, angles) if node.name in GATES else self.call(node.name, angles)
         if node.inverse:
-            op = ops.Adjoint(width, 0, (self.wrapped(op, 0),))
+            op = ops.Adjoint(op.qubit_count, 0, (self.wrapped(op, 0),))
         if node.controls:
             part = self.wrapped(op, node.controls)
-            op = ops.Controlled(len(node.wires), 0, (part,), (True,) * node.controls)
+            op = ops.Controlled(node.controls + op.qubit_count, 0, (part,), (True,) * node.controls)
         return op
 
     def block_name(self) -> str:

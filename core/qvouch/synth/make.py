@@ -118,7 +118,7 @@ def cond(condition: Value, then: Body, otherwise: Body = ()) -> Cond:
     return Cond(value(condition, Type.BOOL), block(then), block(otherwise))
 
 
-def for_loop(name: str, start: Value, stop: Value, body: Body, step: int = 1) -> For:
+def for_loop(name: str, start: Value, stop: Value, body: Body, *, step: int = 1) -> For:
     return For(name, value(start), value(stop), block(body), step)
 
 

@@ -38,7 +38,7 @@ _SIMPLE_GATES = ("x", "h", "rz", "cx")
 _SIMPLE_ANGLES = (Constant(Type.ANGLE, 0), *ANGLES[:3])
 
 
-def shrink(program: Program, fails: Callable[[Program], bool], attempts: int = 2000) -> Program:
+def shrink(program: Program, fails: Callable[[Program], bool], *, attempts: int = 2000) -> Program:
     """A program that `fails`, and none of whose simplifications does, if `attempts` suffice."""
     tried = {program}
     while True:

@@ -54,10 +54,10 @@ def circuits(
 
 
 def from_specification(
-    specification: Specification, max_size: int
+    specification: Specification, *, max_size: int
 ) -> strategies.SearchStrategy[Program]:
     """The programs of an enumerator. They shrink towards fewer and earlier parts."""
-    enumerator = Enumerator(specification, max_size)
+    enumerator = Enumerator(specification, max_size=max_size)
     ranges, first = [], 0
     for size in range(max_size + 1):
         if count := enumerator.count(size):

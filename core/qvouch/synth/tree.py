@@ -15,6 +15,11 @@ import attrs
 
 from qvouch.synth.errors import malformed
 
+__all__ = [
+    "Apply", "Assign", "Block", "Call", "Cond", "Constant", "Element", "For", "Function", "Hole",
+    "Input", "Let", "Measure", "Node", "Operation", "Pi", "Program", "Type", "Variable", "While",
+]  # fmt: skip
+
 MAX_DEPTH = 100
 
 

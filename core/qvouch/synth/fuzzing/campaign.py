@@ -20,11 +20,11 @@ from qvouch.pipeline.progress import Progress
 from qvouch.pipeline.workers import run_tasks
 from qvouch.plugins.passes import Pass
 from qvouch.synth.fuzzing.explorer import Explorer
-from qvouch.synth.fuzzing.stimuli import TOUR, Stimuli
+from qvouch.synth.fuzzing.scopes import graph_of
+from qvouch.synth.fuzzing.stimuli import TOURS, Stimuli
 from qvouch.synth.fuzzing.subject import Subject, clues, home_of
-from qvouch.synth.fuzzing.trial import Sandbox, Trial, graph_of
+from qvouch.synth.fuzzing.trial import Sandbox, Trial
 from qvouch.synth.notation import parse
-from qvouch.synth.printers.notation import to_notation
 from qvouch.synth.queries import operations
 from qvouch.synth.shrinking import shrink
 from qvouch.synth.tree import Program
@@ -49,14 +49,14 @@ class Failure:
 
     @property
     def text(self) -> str:
-        """The program as OpenQASM if that reads back as the same graph, or else in the notation."""
+        """The program as OpenQASM if that reads back as the same graph, or else as Python."""
         graph = graph_of(self.program)
         for version in ("qasm2", "qasm3"):
             with contextlib.suppress(QvouchError), warnings.catch_warnings(action="ignore"):
-                text: str = dumps(graph, version)
+                text: str = dumps(graph, format=version)
                 if loads(text).id == graph.id:
                     return text
-        return to_notation(self.program)
+        return str(dumps(graph, format="python"))
 
 
 @attrs.frozen
@@ -167,7 +167,7 @@ def run_stream(stream: Stream, tick: Callable[[], object] = bool) -> Report:
     recipe = stream.subject.recipe()
     found, target = clues(recipe), recipe.requirement.target
     stimuli = Stimuli(stream.seed, found.names, target.qubits if target else None)
-    explorer = Explorer(stimuli, [*found.patterns, parse(TOUR)])
+    explorer = Explorer(stimuli, [*found.patterns, *map(parse, TOURS)])
     programs = itertools.islice(explorer, stream.programs)
     statuses: Counter[str] = Counter()
     declined: Counter[str] = Counter()
@@ -256,8 +256,9 @@ def check_pass(
     time_limit: float = DEFAULT_TIME_LIMIT,
     require: str | None = None,
     error_budget: float | None = None,
-    gate_set: str | None = None,
+    gate_set: str | Iterable[str] | None = None,
     target: PathLike | None = None,
+    cost: str | None = None,
 ) -> Report:
     """`qvouch test-pass` for pytest: raises AssertionError with the smallest failing program.
 
@@ -267,7 +268,9 @@ def check_pass(
     module, name = (None, pass_) if isinstance(pass_, str) else home_of(pass_)
     settings = {"require": require, "error_budget": error_budget, "gate_set": gate_set}
     files = tuple(str(Path(plugin).absolute()) for plugin in plugins)
-    subject = Subject(name, files, options or {}, {**settings, "target": target}, module)
+    subject = Subject(
+        name, files, options or {}, {**settings, "target": target, "cost": cost}, module
+    )
     report = run_campaign(
         subject, programs=programs, seconds=seconds, seed=seed, time_limit=time_limit
     )

@@ -46,8 +46,8 @@ _PARTS = {
     "repeat": "for i in range(2): _",
 }
 _ANGLE_PARTS = ("pi / 2", "-pi / 2", "2 * pi", "0.3")
-# A program with each kind of structure, for passes whose code gives no hint.
-TOUR = """
+# Programs with each kind of structure, for passes whose code gives no hint.
+_CONTROL_FLOW = """
 def f(b: angle, qubits=1):
     h(0); rz(b, 0)
 
@@ -61,6 +61,23 @@ def main(qubits=2, bits=1, a: angle = 1):
     while bounded(c[0], 2):
         h(0); c[0] = measure(0)
 """
+# The names of these functions give them the roles that scopes.py describes.
+_SCOPES = """
+def compute(qubits=3):
+    ccx(0, 1, 2); t(2)
+
+def scope(qubits=3):
+    compute(0, 1, 2)
+
+def declared(qubits=1):
+    h(0); s(0)
+
+def main(qubits=4):
+    declared(0); declared(1); inv(declared)(2)
+    compute(0, 1, 2); compute(0, 1, 2); ctrl(compute)(3, 0, 1, 2)
+    scope(0, 1, 2); scope(1, 0, 2)
+"""
+TOURS = (_CONTROL_FLOW, _SCOPES)
 
 
 class Stimuli:
@@ -97,7 +114,7 @@ class Stimuli:
             parts += [*(_PARTS[kind] for kind in self.some_kinds()), *_ANGLE_PARTS]
             specification = Specification.parse(parts, qubits=qubits, bits=1)
             enumerator = Enumerator(specification, max_size=5)
-            for number in enumerator.sample(15, self.random.getrandbits(32)):
+            for number in enumerator.sample(15, seed=self.random.getrandbits(32)):
                 yield enumerator[number]
 
     def some_gates(self) -> tuple[str, ...]:
@@ -227,7 +244,7 @@ class Stimuli:
         """Repeats some statements later on, perhaps undoing them."""
         copies = statements[at : at + self.random.randint(1, 2)]
         if self.random.random() < 0.6:
-            copies = [undone for statement in reversed(copies) for undone in _undoing(statement)]
+            copies = [undone for statement in reversed(copies) for undone in undoing(statement)]
         place = min(at + len(copies) + self.random.choice([0, 1, 1, 2, 3]), len(statements))
         statements[place:place] = copies
 
@@ -272,7 +289,7 @@ class Stimuli:
         return attrs.evolve(program, qubits=qubits, body=body, functions=functions)
 
 
-def _undoing(statement: Statement) -> list[Statement]:
+def undoing(statement: Statement) -> list[Statement]:
     if not isinstance(statement, Apply) or not is_unitary(statement) or statement.name == "barrier":
         return [statement]
     if statement.name not in GATES:

@@ -10,6 +10,7 @@ import sys
 import time
 import traceback
 import warnings
+from collections.abc import Iterable
 from types import FrameType
 from typing import Literal, NamedTuple, NoReturn
 
@@ -19,14 +20,13 @@ from qvouch.check.receipt import Bundle
 from qvouch.check.replay import check_source
 from qvouch.errors import InputError, QvouchError, Rejected, Undecided
 from qvouch.formats.bundle import write_bundle
-from qvouch.ir.program import Program as Graph
+from qvouch.pipeline.config import pipeline_of
 from qvouch.pipeline.recipe import Recipe
 from qvouch.plugins.running import Settings, run_pass
 from qvouch.synth.errors import Unsupported
 from qvouch.synth.fuzzing.coverage import FIRED, Coverage, Feature
+from qvouch.synth.fuzzing.scopes import graph_of
 from qvouch.synth.fuzzing.subject import Subject
-from qvouch.synth.lowering import lower_specialized
-from qvouch.synth.specializer import specialize_checked
 from qvouch.synth.tree import Program
 
 Status = Literal[
@@ -48,11 +48,6 @@ class Trial(NamedTuple):
     result: str = ""
     seconds: float = 0.0
     features: frozenset[Feature] = frozenset()
-
-
-def graph_of(program: Program) -> Graph:
-    """What the pass is given."""
-    return lower_specialized(specialize_checked(program, symbolic=True), assume_bounds=True)
 
 
 class Sandbox:
@@ -170,14 +165,29 @@ def _place(error: BaseException) -> str:
 
 
 def _trial(recipe: Recipe, coverage: Coverage, program: Program) -> Trial:
+    """A pass for a device may act only on what is already routed, so it gets a second chance."""
+    trial = _attempt(recipe, coverage, program, ())
+    if trial.status not in ("idle", "declined") or recipe.requirement.target is None:
+        return trial
+    routed = _attempt(recipe, coverage, program, ("lower", "route"))
+    if routed.status in ("idle", "declined"):
+        return trial
+    return routed._replace(message=f"{routed.message}\n  note: `lower` and `route` ran first")
+
+
+def _attempt(recipe: Recipe, coverage: Coverage, program: Program, first: Iterable[str]) -> Trial:
     settings = Settings(recipe.requirement, recipe.gate_set, recipe.cost or "gates", recipe.seed)
     receipts, guarantee = [], Guarantee()
     try:
-        source = graph = graph_of(program)
-        check_source(source, recipe.requirement)
+        graph = graph_of(program)
+        check_source(graph, recipe.requirement)
     except (Unsupported, InputError, Rejected) as error:
         return Trial("declined", error.cause)
     try:
+        for step in pipeline_of(first, recipe.registry).body.leaves():
+            graph, receipt, _ = run_pass(step.pass_, graph, step.options, settings, guarantee)
+            guarantee = guarantee.then(receipt.guarantee)
+        source = graph
         with coverage.recording():
             for step in recipe.body.leaves():
                 graph, receipt, _ = run_pass(step.pass_, graph, step.options, settings, guarantee)
