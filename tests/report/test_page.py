@@ -100,7 +100,7 @@ def test_an_overstated_bundle_gets_a_page_that_says_rejected():
 
 
 def test_an_unproved_chain_is_not_called_verified():
-    write("p.toml", '[[step]]\npass = "guess"\nunproved = "provenance"')
+    write("p.toml", '[[step]]\npass = "guess"\nunverified = "provenance"')
     assert "<h1>Unverified" in page_of("in.qasm --plugin plugin.py --pipeline p.toml")
 
 

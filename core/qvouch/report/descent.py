@@ -6,7 +6,8 @@ from collections import defaultdict
 from collections.abc import Mapping
 from itertools import compress
 
-from qvouch.report.history import PLACE, Edited, Step, Version
+from qvouch.ir.span import PLACE_MASK
+from qvouch.report.history import Edited, Step, Version
 from qvouch.report.lineage import Change, Lineage
 
 # A label of the caller's for each node that is followed, by position or by number.
@@ -35,7 +36,7 @@ class Descent:
         if model is None or not (old := self.labels[model]):
             return
         originals = set()
-        for place in {model.body.spans[position] & PLACE for position in old}:
+        for place in {model.body.spans[position] & PLACE_MASK for position in old}:
             for position in version.by_place.get(place, ()):
                 found = self._lineage.original(version, position)
                 if found is not None and found[1] in old:

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
 from qvouch.ir import ops
-from qvouch.ir.gate_table import CONTROLLED_GATES
+from qvouch.ir.gate_table import base_and_controls
 from qvouch.report.wording import angle_text, op_text
 
 Shape = Literal["dot", "ring", "plus", "cross", "box", "call", "fence", "meter", "bit"]
@@ -17,7 +17,7 @@ class Mark(NamedTuple):
 
 def marks(op: ops.Op) -> list[Mark]:
     if isinstance(op, ops.Gate):
-        name, controls = CONTROLLED_GATES.get(op.name, (op.name, 0))
+        name, controls = base_and_controls(op.name)
         angles = f"({', '.join(map(angle_text, op.params))})" if op.params else ""
         target = Mark("box", name + angles)
         if name == "swap":

@@ -27,9 +27,9 @@ from qvouch.ir.circuit import Circuit, Region, zeros
 from qvouch.ir.ops import Op
 from qvouch.ir.program import Program
 from qvouch.ir.routine import Routine
+from qvouch.ir.span import PLACE_MASK
 
 # The part of a packed span that is a place, without its reason.
-PLACE = (1 << 56) - 1
 LINE = (1 << 32) - 1
 
 
@@ -148,18 +148,18 @@ class Edited(Version):
         while (step := self.maker(number)) is not None:
             claim, index = self.claims[step.claim], number - step.first
             own = int(claim.after.spans[index])
-            reason = reason or own & ~PLACE
+            reason = reason or own & ~PLACE_MASK
             if own & LINE or claim.sources[index] < 0:
-                return own & PLACE | reason
+                return own & PLACE_MASK | reason
             number = step.nodes[claim.sources[index]]
         own = int(self.previous.body.spans[number])
-        return own & PLACE | (reason or own & ~PLACE)
+        return own & PLACE_MASK | (reason or own & ~PLACE_MASK)
 
 
 def positions_by_place(circuit: Circuit) -> dict[int, list[int]]:
     found = defaultdict(list)
     for position, span in enumerate(circuit.spans):
-        found[span & PLACE].append(position)
+        found[span & PLACE_MASK].append(position)
     return dict(found)
 
 

@@ -14,8 +14,8 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from qvouch.ir.ops import Op
-from qvouch.ir.span import Reason
-from qvouch.report.history import LINE, PLACE, Edited, History, Version, positions_by_place
+from qvouch.ir.span import PLACE_MASK, REASON_SHIFT, Reason
+from qvouch.report.history import LINE, Edited, History, Version, positions_by_place
 
 
 class Node(NamedTuple):
@@ -114,11 +114,11 @@ class Lineage:
         if model.body.spans is version.body.spans:
             return model, position
         span, op = version.span(position), version.op(position)
-        place = span & PLACE
+        place = span & PLACE_MASK
         if not span & LINE or place not in model.by_place:
             return None
         originals = self._by_op(model, place).get(op)
-        if originals is None and span >> 56 == Reason.ROUTING_INSERTION:
+        if originals is None and span >> REASON_SHIFT == Reason.ROUTING_INSERTION:
             return None
         originals = originals or model.by_place[place]
         rank = bisect_left(self._by_op(version, place)[op], position)
@@ -179,7 +179,7 @@ def _copies(version: Edited, claim: int) -> dict[int, Copy]:
     copies = {}
     for place, indices in positions_by_place(after).items():
         for count, index in enumerate(indices if place & LINE and place in originals else ()):
-            backwards = after.spans[index] >> 56 == Reason.ADJOINT
+            backwards = after.spans[index] >> REASON_SHIFT == Reason.ADJOINT
             found = originals[place]
             copies[index] = found[(~count if backwards else count) % len(found)]
     return copies

@@ -15,17 +15,17 @@ from qvouch.errors import InputError
 from qvouch.formats.qasm import write_listing
 from qvouch.formats.registry import QASM2
 from qvouch.formats.suggest import choices
-from qvouch.ir.span import Span
+from qvouch.ir.span import PLACE_MASK, Span
 from qvouch.report.chain import written_format
 from qvouch.report.descent import Descent
-from qvouch.report.history import LINE, PLACE, Edited, History
+from qvouch.report.history import LINE, Edited, History
 from qvouch.report.lineage import Change, Lineage, Node
 from qvouch.report.wording import circuit_text, claim_text, file_and_line, op_text, reason_text
 
 # A step is quoted in full if its two sides have no more nodes than this.
 QUOTED_NODES = 8
 # The line and the file of a packed span, without its column and reason.
-_FILE_AND_LINE = PLACE & ~Span(column=0xFFF).pack()
+_FILE_AND_LINE = PLACE_MASK & ~Span(column=0xFFF).pack()
 
 
 class Lines:

@@ -10,7 +10,7 @@ from qvouch.ir import ops
 from qvouch.ir.angle import Angle
 from qvouch.ir.circuit import Circuit
 from qvouch.ir.program import Program
-from qvouch.ir.span import Reason, Span
+from qvouch.ir.span import PLACE_MASK, REASON_SHIFT, Reason, Span
 from qvouch.report.text import clipped
 
 LONGEST_ANGLE = 24
@@ -70,12 +70,12 @@ def claim_text(claim: Claim) -> str:
 
 
 def reason_text(span: int) -> str | None:
-    return _REASONS.get(span >> 56)
+    return _REASONS.get(span >> REASON_SHIFT)
 
 
 def file_and_line(program: Program, span: int) -> tuple[int, int] | None:
     """Any number will do, for nothing checks the span of a node that a later step removes."""
-    line, _, file, _ = Span.unpack(span & (1 << 56) - 1)
+    line, _, file, _ = Span.unpack(span & PLACE_MASK)
     return (file, line) if line and file < len(program.sources) else None
 
 

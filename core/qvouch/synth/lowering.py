@@ -7,7 +7,7 @@ from qvouch.ir.gate_table import GATES
 from qvouch.ir.program import Program as Graph
 from qvouch.ir.program import Root
 from qvouch.ir.routine import Port, Routine
-from qvouch.ir.span import Reason, Span
+from qvouch.ir.span import Reason
 from qvouch.synth.queries import walk
 from qvouch.synth.specializer import angle_of, constant, specialize, tested_bit
 from qvouch.synth.tree import (
@@ -25,7 +25,7 @@ from qvouch.synth.tree import (
     While,
 )
 
-_SPAN = Span(reason=Reason.IMPORT).pack()
+_SPAN = Reason.IMPORT.span()
 
 
 def to_graph(program: Program, *, symbolic: bool = False) -> Graph:
