@@ -33,23 +33,25 @@ BUDGET, BASIC, DEVICE = {"error_budget": 1e-3}, {"gate_set": "h,x,rz,cx"}, {"tar
 # What each built-in pass needs before it does anything.
 SETTINGS = {
     **dict.fromkeys(["snap-angles", "resynthesize-1q", "resynthesize-2q", "clifford-t"], BUDGET),
-    **dict.fromkeys(["elide-swaps", "route", "orient", "schedule"], DEVICE),
+    **dict.fromkeys(["elide-swaps", "route", "schedule"], DEVICE),
     "known-zeros": {"require": "distribution"},
     "reuse-qubits": {"require": "distribution"},
     "drop-diagonals": {"require": "basis"},
     "lower": BASIC,
+    "orient": {"target": "heavy-hex-ecr"},
 }
+OPTIONS = {"schedule": {"delays": "asap"}}
 
 
 def enumeration(arguments):
     specification = synth.Specification.parse(EIGHT_PARTS, qubits=3, bits=1)
     started = time.process_time()
-    enumerator = synth.Enumerator(specification, 12)
+    enumerator = synth.Enumerator(specification, max_size=12)
     print(f"{enumerator.count():,} programs, counted in {time.process_time() - started:.2f} s")
     places = random.Random(0).sample(range(enumerator.count()), 5000)
     streams = {
         "from the first": (50_000, enumerator.programs()),
-        "from number 10^14": (50_000, enumerator.programs(10**14)),
+        "from number 10^14": (50_000, enumerator.programs(start=10**14)),
         "at random numbers": (5000, map(enumerator.__getitem__, places)),
     }
     rows = []
@@ -59,7 +61,7 @@ def enumeration(arguments):
         rows.append([label, round(amount / (time.process_time() - started))])
     print(table(["enumerating", "programs a second"], rows))
     tracemalloc.start()
-    programs = synth.Enumerator(specification, 12).programs(10**9)
+    programs = synth.Enumerator(specification, max_size=12).programs(start=10**9)
     for total in (20_000, 40_000, 60_000):
         collections.deque(itertools.islice(programs, 20_000), 0)
         print(f"peak memory after {total:,} programs: {tracemalloc.get_traced_memory()[1]:,} bytes")
@@ -102,7 +104,8 @@ def planted(arguments, fixed=False):
 
 def built_in(arguments):
     names = sorted(found.name for found in Registry().all("pass") if found.plugin == "built-in")
-    campaigns([Subject(name, (), {}, SETTINGS.get(name, {})) for name in names], arguments)
+    subjects = [Subject(name, (), OPTIONS.get(name, {}), SETTINGS.get(name, {})) for name in names]
+    campaigns(subjects, arguments)
 
 
 PARTS = {

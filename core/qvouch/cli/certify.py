@@ -15,6 +15,7 @@ def command(
     require: options.Require = None,
     error_budget: options.ErrorBudget = None,
     loop_bound: options.LoopBound = None,
+    plugins: options.Plugins = None,
     receipts: options.OptionalReceipts = None,
     as_json: options.Json = False,
 ) -> None:
@@ -31,6 +32,7 @@ def command(
             require="global-phase" if require is None else require,
             error_budget=error_budget or 0,
             loop_bound=loop_bound,
+            plugins=plugins or (),
             receipts=receipts,
         )
     except Different as error:
