@@ -84,7 +84,7 @@ def test_the_custom_pass():
     circuit.add_qubit(b)
     circuit.T(a).CX(a, b).T(a).H(b).H(b).CX(a, b).Rx(0.3, b)
     wanted = unitary(circuit)
-    SequencePass([DecomposeBoxes(), custom_pass(results.append)]).apply(circuit)
+    SequencePass([DecomposeBoxes(), custom_pass(on_result=results.append)]).apply(circuit)
     assert circuit.qubits == [b, a] and circuit.n_gates == 2
     assert np.allclose(unitary(circuit), wanted)
     assert qvouch.audit(results[0].bundle, require="exact").ok

@@ -5,7 +5,14 @@ import numpy as np
 import pytest
 from qasm_meaning import meaning, same_outcomes
 from qiskit import ClassicalRegister, QuantumCircuit, QuantumRegister, qpy, transpile
-from qiskit.circuit import AnnotatedOperation, Gate, InverseModifier, Parameter, ParameterVector
+from qiskit.circuit import (
+    AnnotatedOperation,
+    ControlModifier,
+    Gate,
+    InverseModifier,
+    Parameter,
+    ParameterVector,
+)
 from qiskit.circuit import library as lib
 from qiskit.circuit.classical import expr
 from qiskit.circuit.random import random_circuit
@@ -192,3 +199,31 @@ def test_the_stage_without_a_device_and_with_what_it_cannot_read():
         result = transpile(circuit, optimization_method="qvouch")
     with pytest.raises(InputError, match="classical variable"):
         bundle_of(result)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *(
+            f"gate {name} a, b {{ h a; cx a, b; t b; }} {name} q[0], q[1];"
+            for name in ("iswap", "cs", "rzx", "store", "qft")
+        ),
+        "inv @ pow(0.5) @ z q[0]; pow(-0.5) @ x q[1]; pow(0.5) @ pow(1.5) @ z q[2];",
+        "gate g a { pow(0.5) @ z a; h a; } ctrl @ g q[0], q[1];",
+        "negctrl @ cu(1, 2, 3, 4) q[2], q[0], q[1];",
+    ],
+)
+def test_an_export_keeps_its_meaning_through_the_transpiler(text):
+    program = qvouch.loads(f'include "stdgates.inc"; qubit[3] q; {text}')
+    options = {"basis_gates": ["u", "cx"], "qubits_initially_zero": False, "optimization_level": 1}
+    assert np.allclose(
+        Operator(transpile(to_qiskit(program), **options)), analysis.unitary(program)
+    )
+
+
+def test_a_permutation_and_a_modified_cu():
+    circuit = QuantumCircuit(4)
+    circuit.append(lib.PermutationGate([2, 0, 1]), [3, 0, 1])
+    modifiers = [ControlModifier(1, 0), InverseModifier(), ControlModifier(1)]
+    circuit.append(AnnotatedOperation(lib.CUGate(1, 2, 3, 4), modifiers), range(4))
+    check_unitary(circuit)

@@ -21,4 +21,4 @@ class OptimizationStage(PassManagerStagePlugin):  # type: ignore[misc]
         if target is None and config.basis_gates:
             target = Target.from_configuration(config.basis_gates, coupling_map=config.coupling_map)
         options = {"error_budget": ERROR_BUDGET, "seed": config.seed_transpiler}
-        return PassManager([QvouchPass(target, on_failure="skip", **options)])
+        return PassManager([QvouchPass(target=target, on_failure="skip", **options)])

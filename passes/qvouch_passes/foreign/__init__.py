@@ -53,17 +53,17 @@ def _given(tool: str, foreign: Any, name: str | None) -> qvouch.Pass:
     )
 
 
-def qiskit_step(foreign: Any, name: str | None = None) -> qvouch.Pass:
+def qiskit_step(foreign: Any, *, name: str | None = None) -> qvouch.Pass:
     """A pass from a Qiskit pass, a PassManager, or a function from circuit to circuit."""
     return _given("qiskit", foreign, name)
 
 
-def pytket_step(foreign: Any, name: str | None = None) -> qvouch.Pass:
+def pytket_step(foreign: Any, *, name: str | None = None) -> qvouch.Pass:
     """A pass from anything of pytket's that can `apply` itself to a circuit."""
     return _given("pytket", foreign, name)
 
 
-def pyzx_step(foreign: Callable[[Any], Any], name: str | None = None) -> qvouch.Pass:
+def pyzx_step(foreign: Callable[[Any], Any], *, name: str | None = None) -> qvouch.Pass:
     """A pass from a function that takes a PyZX circuit and returns one."""
     return _given("pyzx", foreign, name)
 

@@ -12,7 +12,7 @@ from qvouch.pipeline.api import optimize
 from qvouch.pipeline.result import Result
 
 
-def custom_pass(on_result: Callable[[Result], object] | None = None, **options: Any) -> Any:
+def custom_pass(*, on_result: Callable[[Result], object] | None = None, **options: Any) -> Any:
     """A pytket pass that optimizes a circuit. `options` are those of `qvouch.optimize`.
 
     pytket keeps track of global phases, so `require` is "exact" unless it is given. `on_result`

@@ -10,6 +10,7 @@ from typing import Any
 from qiskit import circuit as qk
 from qiskit.circuit import library
 from qiskit.circuit.classical import expr
+from qiskit.synthesis import synth_permutation_basic
 
 from qvouch import limits
 from qvouch.errors import InputError
@@ -19,7 +20,7 @@ from qvouch.formats.qasm.operations import Change
 from qvouch.formats.qasm.values import Duration, Test, Value, Wires
 from qvouch.interop.importing import Importer, radians, simple_multiple, untranslatable
 from qvouch.ir import ops
-from qvouch.ir.angle import Angle
+from qvouch.ir.angle import FUNCTIONS, Angle
 from qvouch.ir.gate_table import GATES
 from qvouch.ir.program import Program
 from qvouch.ir.routine import Port, Routine
@@ -108,7 +109,7 @@ def _evaluated(node: ast.expr, symbols: Mapping[str, Angle]) -> Angle:
             return _ARITHMETIC[type(mark)](_evaluated(operand, symbols))
         case ast.BinOp(left, mark, right):
             return _ARITHMETIC[type(mark)](_evaluated(left, symbols), _evaluated(right, symbols))
-        case ast.Call(ast.Name(name), [argument]):
+        case ast.Call(ast.Name(name), [argument]) if _FUNCTIONS.get(name, name) in FUNCTIONS:
             return Angle.apply(_FUNCTIONS.get(name, name), _evaluated(argument, symbols))
     raise KeyError(node)
 
@@ -183,7 +184,8 @@ class _Importer(Importer):
             if not hasattr(op, "to_instruction"):
                 raise untranslatable(f"the operation {op.name!r}", "synthesize it first")
             op = op.to_instruction()
-        definition = op.definition
+        is_permutation = isinstance(op, library.PermutationGate)
+        definition = synth_permutation_basic(op.pattern) if is_permutation else op.definition
         if definition is None:
             angles = [_angle(value, symbols) for value in op.params]
             names = [f"a{number}" for number in range(len(angles))]

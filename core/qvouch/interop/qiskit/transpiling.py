@@ -2,7 +2,7 @@
 
 import base64
 import warnings
-from typing import Any, Literal
+from typing import Any
 
 from qiskit.circuit import ControlFlowOp
 from qiskit.converters import circuit_to_dag, dag_to_circuit
@@ -10,10 +10,12 @@ from qiskit.transpiler import TransformationPass
 
 from qvouch.errors import InputError, QvouchError
 from qvouch.formats.bundle import write_bundle
+from qvouch.formats.values import convert
 from qvouch.interop.exporting import require_same_places
 from qvouch.interop.qiskit.reading import from_qiskit
 from qvouch.interop.qiskit.writing import to_qiskit
 from qvouch.pipeline.api import optimize
+from qvouch.pipeline.config import OnFailure
 
 
 class QvouchPass(TransformationPass):  # type: ignore[misc]
@@ -26,11 +28,11 @@ class QvouchPass(TransformationPass):  # type: ignore[misc]
     """
 
     def __init__(
-        self, target: Any = None, *, on_failure: Literal["fail", "skip"] = "fail", **options: Any
+        self, *, target: Any = None, on_failure: OnFailure = "stop", **options: Any
     ) -> None:
         super().__init__()
         self._target = getattr(target, "target", target)
-        self._on_failure = on_failure
+        self._on_failure = convert(on_failure, OnFailure, "on_failure")
         self._options = {"require": "exact", **options}
 
     def run(self, dag: Any) -> Any:

@@ -3,11 +3,14 @@
 import math
 import operator
 from collections.abc import Iterable, Mapping, Sequence
-from functools import reduce
+from functools import cache, reduce
 from typing import Any
 
 from qiskit import circuit as qk
+from qiskit.circuit import library
 from qiskit.circuit.classical import expr
+from qiskit.exceptions import QiskitError
+from qiskit.quantum_info import Operator
 
 from qvouch import limits
 from qvouch.interop import exporting
@@ -26,6 +29,7 @@ _COMPARISONS = {
     ">": expr.greater,
     ">=": expr.greater_equal,
 }
+_MOST_MATRIX_QUBITS = 8
 
 
 def to_qiskit(program: Program, *, like: Any = None) -> Any:
@@ -76,12 +80,25 @@ def _number(angle: Angle, values: Mapping[str, Any]) -> Any:
     return exporting.expression(angle, values, lambda pi, rest: pi * math.pi + float(rest), _apply)
 
 
+@cache
+def _reserved_names() -> frozenset[str]:
+    """Qiskit's transpiler knows these operations by name, and never looks at their definitions."""
+    from qiskit.circuit.equivalence_library import SessionEquivalenceLibrary
+    from qiskit.transpiler.passes.synthesis.plugin import HighLevelSynthesisPluginManager
+
+    known = [*GATE_CLASSES, *library.get_standard_gate_name_mapping(), *qk.CONTROL_FLOW_OP_NAMES]
+    known += [key.name for key in SessionEquivalenceLibrary.keys()]  # noqa: SIM118
+    known += HighLevelSynthesisPluginManager().plugins_by_op
+    return frozenset([*known, "barrier", "store", "unitary", "initialize", "snapshot"])
+
+
 class _Exporter:
     def __init__(self, program: Program, loops: bool) -> None:
         self._loops = loops
         self._routines = program.routines
         self._operations: dict[tuple[Any, ...], Any] = {}
         self._count = self._indices = 0
+        self._in_gate = False
 
     def add(
         self, circuit: Any, routine: Routine, wires: Sequence[Any], values: Mapping[str, Any]
@@ -115,13 +132,12 @@ class _Exporter:
             definition, params = None, list(bound.values())
             if routine.body is not None:
                 definition = qk.QuantumCircuit(routine.qubit_count, routine.bit_count)
-                # A gate's definition holds no loop.
-                loops, self._loops = self._loops, False
+                in_gate, self._in_gate = self._in_gate, True
                 self.add(definition, routine, [*definition.qubits, *definition.clbits], bound)
-                self._loops = loops
+                self._in_gate = in_gate
                 params = list(definition.parameters)
             name = routine.name.replace("#", "block_", 1)
-            name += "_" * (name in GATE_CLASSES and routine.body is not None)
+            name += "_" * (routine.body is not None and name in _reserved_names())
             if routine.bit_count or (routine.effects and routine.body is not None):
                 made = qk.Instruction(name, routine.qubit_count, routine.bit_count, params)
             else:
@@ -130,7 +146,9 @@ class _Exporter:
             self._operations[key] = made
             if definition is not None and len(definition) == 1 and routine.name.startswith("#"):
                 (only,) = definition.data
-                if definition.global_phase == 0 and list(only.qubits) == definition.qubits:
+                # Qiskit drops the fourth angle of a bare cu when it adds controls.
+                is_whole = list(only.qubits) == definition.qubits and only.name != "cu"
+                if is_whole and definition.global_phase == 0:
                     self._operations[key] = only.operation
         return self._operations[key]
 
@@ -150,7 +168,7 @@ class _Exporter:
         first = op.parts[0]
         if isinstance(op, ops.Adjoint | ops.Controlled | ops.Power):
             controls = on[: len(op.states)] if isinstance(op, ops.Controlled) else []
-            gate = _modified(self._operation(first, values), op)
+            gate = _modified(self._operation(first, values), op, self._in_gate)
             _append(circuit, gate, [*controls, *(on[port] for port in first.ports)])
         elif isinstance(op, ops.Repeat) and self._is_for_loop(op):
             self._indices += 1
@@ -162,7 +180,7 @@ class _Exporter:
         elif isinstance(op, (*exporting.SEQUENTIAL, ops.Repeat)):
             for part, inverted in exporting.steps(op):
                 if inverted:
-                    inverse = self._operation(part, values).inverse()
+                    inverse = _modified(self._operation(part, values), None, self._in_gate)
                     _append(circuit, inverse, [on[port] for port in part.ports])
                 else:
                     self._run(circuit, part, on, values)
@@ -178,11 +196,11 @@ class _Exporter:
             raise exporting.refusal(op)
 
     def _is_for_loop(self, op: ops.Repeat) -> bool:
-        """Qiskit's index is only ever a real angle."""
+        """Qiskit's index is only ever a real angle, and a gate's definition holds no loop."""
         body = self._routines[op.parts[0].routine].body
         angles = () if body is None else (body.phase, *(a for o in body.table for a in o.params))
         whole = op.indexed and any("trunc(" in str(angle) for angle in angles if angle.terms)
-        return self._loops and not (op.rounds or whole or op.step == 0)
+        return self._loops and not (self._in_gate or op.rounds or whole or op.step == 0)
 
     def _block(
         self,
@@ -205,16 +223,32 @@ def _append(circuit: Any, operation: Any, wires: Sequence[Any]) -> None:
     circuit.append(operation, wires[: operation.num_qubits], wires[operation.num_qubits :])
 
 
-def _modified(gate: Any, op: ops.Structural) -> Any:
-    if isinstance(op, ops.Adjoint):
-        return gate.inverse()
-    if not isinstance(gate, qk.Gate) and not isinstance(gate, qk.AnnotatedOperation):
+def _modified(gate: Any, op: ops.Structural | None, in_gate: bool) -> Any:
+    """Under the modifier that a node stands for. None stands for the inverse."""
+    if isinstance(op, ops.Controlled | ops.Power) and not isinstance(gate, qk.Gate):
         raise untranslatable(f"a barrier or a delay below a {op.name} node", "lower it first")
-    if isinstance(op, ops.Controlled):
-        state = sum(closed << number for number, closed in enumerate(op.states))
-        return gate.control(len(op.states), ctrl_state=state, annotated=False)
-    assert isinstance(op, ops.Power)
-    return qk.AnnotatedOperation(gate, qk.PowerModifier(float(op.exponent)))
+    try:
+        if isinstance(op, ops.Controlled):
+            state = sum(closed << number for number, closed in enumerate(op.states))
+            return gate.control(len(op.states), ctrl_state=state, annotated=False)
+        return (
+            _power(gate, float(op.exponent), in_gate)
+            if isinstance(op, ops.Power)
+            else gate.inverse()
+        )
+    except QiskitError as error:
+        what = f"a modified form of {gate.name} (Qiskit says {error.message:.120})"
+        raise untranslatable(what, "give every gate in it a definition") from None
+
+
+def _power(gate: Any, exponent: float, in_gate: bool) -> Any:
+    """The transpiler multiplies annotated exponents, and takes a negative one as a power of the
+    inverse. Neither keeps the principal branch, so where they could apply, this gives a matrix."""
+    if exponent > 0 and not in_gate:
+        return qk.AnnotatedOperation(gate, qk.PowerModifier(exponent))
+    if gate.is_parameterized() or gate.num_qubits > _MOST_MATRIX_QUBITS:
+        raise untranslatable(f"this power of {gate.name}", "bind its parameters, or lower it first")
+    return library.UnitaryGate(Operator(gate).power(exponent))
 
 
 def _time(amount: Any) -> float:
