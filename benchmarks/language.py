@@ -11,7 +11,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-QVOUCH = "from qvouch.lang import load_python; load_python({path!r}, 'main')"
+QVOUCH = "import qvouch; qvouch.load({path!r})"
 WIDTH = 8
 
 

@@ -138,7 +138,7 @@ def test_wires_pair_by_position_unless_their_names_disagree():
 def test_a_python_program_against_its_openqasm(name):
     program = qvouch.load(EXAMPLES / f"{name}.py")
     fitted = qvouch.optimize(program, passes=["inline", "cancel"], format="qasm3").program
-    assert proved(program, qvouch.loads(qvouch.dumps(fitted, "qasm3")))
+    assert proved(program, qvouch.loads(qvouch.dumps(fitted, format="qasm3")))
 
 
 def test_the_work_limit_gives_no_verdict(set_limit):

@@ -9,8 +9,10 @@ from hierarchies import assert_same, qasm3, random_program
 import qvouch
 from qvouch import InputError, resources
 from qvouch.cli.main import run
-from qvouch.interop.qref import bind, estimate, read_qref, write_qref
+from qvouch.interop.qref import bind, estimate
 from qvouch.interop.qref.formulas import evaluate
+from qvouch.interop.qref.reading import read_qref
+from qvouch.interop.qref.writing import write_qref
 
 qref = pytest.importorskip("qref")
 
@@ -67,11 +69,11 @@ def test_a_repeat_is_exported_as_a_repetition_and_a_deep_tree_is_folded(monkeypa
 
 def test_an_export_comes_back_only_as_a_design():
     source = qasm3("h q[0];")
-    design = qvouch.loads(qvouch.dumps(source, "qref"), format="qref")
+    design = qvouch.loads(qvouch.dumps(source, format="qref"), format="qref")
     assert design.main.body is None and design.main.design.status == "Assumed"
     with pytest.raises(InputError, match="design-only"):
-        qvouch.dumps(design, "qasm3")
-    assert qvouch.loads(qvouch.dumps(design, "qvg")).id == design.id
+        qvouch.dumps(design, format="qasm3")
+    assert qvouch.loads(qvouch.dumps(design, format="qvg")).id == design.id
 
 
 @pytest.mark.parametrize(
@@ -86,7 +88,7 @@ def test_an_export_comes_back_only_as_a_design():
 )
 def test_totals(sequence, repeats):
     design = read_qref(DESIGN.replace("{type: geometric, ratio: 2}", sequence))
-    totals = estimate(design, {"N": 8, "bits": 5}).resources
+    totals = estimate(design, parameters={"N": 8, "bits": 5}).resources
     assert totals == {"T_gates": 96 + 80 * repeats, "success": Fraction(9, 10)}
 
 
@@ -115,19 +117,19 @@ def test_bad_formulas_are_refused(formula):
 
 def test_binding_raises_the_status_step_by_step():
     design, step, load = read_qref(DESIGN), qasm3(STEP, 2), qasm3(LOAD, 2)
-    assert set(statuses(estimate(design, SMALL)).values()) == {"Assumed"}
-    top = estimate(design, SMALL, {"step": step})
+    assert set(statuses(estimate(design, parameters=SMALL)).values()) == {"Assumed"}
+    top = estimate(design, parameters=SMALL, implementations={"step": step})
     assert [*statuses(top).values()] == ["Assumed", "Assumed", "Certified", "Certified"]
     assert top.resources["T_gates"] == 8 + 3
-    partial = bind(design, {"step": step}, SMALL)
+    partial = bind(design, {"step": step}, parameters=SMALL)
     assert partial.routines["load"].body is None
     with pytest.raises(InputError, match="load is design-only"):
-        qvouch.dumps(partial, "qasm3")
-    whole = bind(design, {"walk.step": step, "load": load}, SMALL)
+        qvouch.dumps(partial, format="qasm3")
+    whole = bind(design, {"walk.step": step, "load": load}, parameters=SMALL)
     # Nothing counts `success`, so its formula is not certified.
     assert whole.routines["load"].design.status == "BoundToImplementation"
     assert_same(qasm3(LOAD + STEP * 3, 2), whole)
-    costly = estimate(design, SMALL, {"step": qasm3("t q[0];" * 9, 2)})
+    costly = estimate(design, parameters=SMALL, implementations={"step": qasm3("t q[0];" * 9, 2)})
     assert statuses(costly)["step"] == "BoundToImplementation"
 
 
@@ -151,14 +153,14 @@ def test_a_routine_without_formulas_is_unbound():
 )
 def test_a_faulty_design_is_refused(old, new, message):
     with pytest.raises(InputError, match=message):
-        estimate(read_qref(DESIGN.replace(old, new, 1), "d.yaml"), SMALL)
+        estimate(read_qref(DESIGN.replace(old, new, 1), "d.yaml"), parameters=SMALL)
 
 
 def test_an_implementation_must_fit():
     with pytest.raises(InputError, match="takes 3 qubits"):
-        bind(read_qref(DESIGN), {"step": qasm3(STEP)}, SMALL)
+        bind(read_qref(DESIGN), {"step": qasm3(STEP)}, parameters=SMALL)
     with pytest.raises(InputError, match="no routine 'stpe'"):
-        bind(read_qref(DESIGN), {"stpe": qasm3(STEP, 2)}, SMALL)
+        bind(read_qref(DESIGN), {"stpe": qasm3(STEP, 2)}, parameters=SMALL)
 
 
 def test_the_commands(tmp_path, capsys, monkeypatch):

@@ -74,7 +74,7 @@ def test_structural_nodes_keep_their_identity_through_a_graph_file():
     seen = set()
     for seed in range(12):
         source = random_program(seed)
-        copy = qvouch.loads(qvouch.dumps(source, "qvg"))
+        copy = qvouch.loads(qvouch.dumps(source, format="qvg"))
         assert copy.id == source.id and copy.main.body == source.main.body
         seen |= {op.name for each in copy.routines.values() for op in each.body.table}
     assert seen >= set(UNITARY)
@@ -179,11 +179,11 @@ def test_a_lowered_gate_is_traced_to_its_source_line(tmp_path, capsys):
 
 def test_a_flat_program_loads_as_one_routine():
     source = qvouch.loads('OPENQASM 2.0; include "qelib1.inc"; qreg q[1]; h q[0];')
-    assert len(qvouch.loads(qvouch.dumps(source, "qvg")).routines) == 1
+    assert len(qvouch.loads(qvouch.dumps(source, format="qvg")).routines) == 1
 
 
 def test_qref_is_no_round_trip():
-    first, second = (json.loads(qvouch.dumps(qasm3(f"{g} q[0];"), "qref")) for g in "hx")
+    first, second = (json.loads(qvouch.dumps(qasm3(f"{g} q[0];"), format="qref")) for g in "hx")
     assert first["program"].pop("meta") != second["program"].pop("meta")
     assert first == second
 

@@ -2,7 +2,7 @@ import textwrap
 
 import pytest
 
-from qvouch.lang import load_python
+from qvouch.lang.loading import load_python
 
 HEADER = "import math; from qvouch.lang import *\n"
 

@@ -13,7 +13,7 @@ from qiskit.circuit import library
 
 from qvouch import InputError
 from qvouch.analysis import distribution
-from qvouch.lang import write_python
+from qvouch.lang.writer import write_python
 
 HELPERS = """
 @routine

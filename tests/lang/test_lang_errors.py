@@ -5,7 +5,8 @@ import sys
 import pytest
 
 from qvouch import InputError, limits
-from qvouch.lang import h, load_python, measure, qubit, routine
+from qvouch.lang import h, measure, qubit, routine
+from qvouch.lang.loading import load_python
 
 HELPERS = """
 @routine
@@ -201,7 +202,7 @@ def test_an_error_in_a_callee_names_the_call(build):
 def test_endless_compile_time_work_meets_a_limit(build, set_limit):
     set_limit(limits.ROUNDS, 100)
     with pytest.raises(InputError, match="QVOUCH_LIMIT_ROUNDS"):
-        build("@routine\ndef main(q: qubit):\n    while True:\n        h(q)")
+        build("@routine\ndef main(q: qubit):\n    while 1 > 0:\n        h(q)")
     with pytest.raises(InputError, match="QVOUCH_LIMIT_NESTING"):
         build("@routine\ndef main(q: qubit, n: int = 0):\n    main(q, n + 1)")
 

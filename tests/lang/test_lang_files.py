@@ -10,7 +10,8 @@ import pytest
 import qvouch
 from qvouch import ops
 from qvouch.analysis import distribution, linear_maps
-from qvouch.lang import load_python, write_python
+from qvouch.lang.loading import load_python
+from qvouch.lang.writer import write_python
 
 EXAMPLES = Path(__file__).parents[2] / "docs" / "examples"
 ANSWERS = {

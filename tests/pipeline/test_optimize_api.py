@@ -2,6 +2,7 @@ import signal
 from pathlib import Path
 
 import pytest
+from attrs import evolve
 from commands import enter, files
 
 import qvouch
@@ -48,7 +49,7 @@ def test_a_result_can_be_audited_printed_and_saved():
     assert (result.before.gates, result.after.gates, result.verified) == (6, 2, True)
     assert qvouch.audit(result.bundle, source=source, output=result.program).ok
     assert qvouch.loads(qvouch.dumps(result.program)).id == result.program.id
-    assert qvouch.loads(qvouch.dumps(result.program, "qvg")).id == result.program.id
+    assert qvouch.loads(qvouch.dumps(result.program, format="qvg")).id == result.program.id
     for name in ("saved.qasm", "saved.qvg"):
         result.save(name)
         assert qvouch.audit("saved.qvr", source="in.qasm", output=name).output_bound
@@ -84,7 +85,7 @@ def test_ctrl_c_otherwise_writes_nothing(keyboard, pass_):
 
 def test_a_writer_that_loses_a_gate_is_caught_before_anything_is_written():
     result, before = qvouch.optimize("in.qasm", passes=[]), files()
-    careless = QASM2._replace(write=lambda program: QASM2.write(program).replace("h q[0];", ""))
+    careless = evolve(QASM2, write=lambda program: QASM2.write(program).replace("h q[0];", ""))
     with pytest.raises(qvouch.Rejected, match="reads back as another graph"):
         publish(result, careless, "o.qasm", None)
     assert files() == before

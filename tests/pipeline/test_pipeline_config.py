@@ -137,8 +137,17 @@ def test_a_failing_pass_is_skipped_only_where_the_config_says_so():
 
 def test_unproved_steps_need_permission_for_their_own_pass():
     run('[[step]]\npass = "guess"', exits=1)
-    run('[[step]]\npass = "pad"\nunproved = "provenance"\n[[step]]\npass = "guess"', exits=1)
-    assert run('[[step]]\npass = "guess"\nunproved = "provenance"')["verified"] is False
+    run('[[step]]\npass = "pad"\nunverified = "provenance"\n[[step]]\npass = "guess"', exits=1)
+    assert run('[[step]]\npass = "guess"\nunverified = "provenance"')["verified"] is False
     qvouch("audit out.qvr", exits=1)
     assert "UNVERIFIED" in qvouch("audit out.qvr --allow-unverified").out
     assert "UNVERIFIED" in qvouch("show out.qvr").out
+
+
+def test_a_pipeline_names_its_target_beside_itself_and_the_flag_overrides_it():
+    write("sub/device.toml", 'gates = ["u3", "cz"]')
+    write("sub/p.toml", 'target = "device.toml"\n[[step]]\npass = "cancel"')
+    qvouch("optimize in.qasm -o out.qasm --pipeline sub/p.toml")
+    qvouch("audit out.qvr --target sub/device.toml")
+    qvouch("optimize in.qasm -o out.qasm --pipeline sub/p.toml --target line")
+    qvouch("audit out.qvr --target line")

@@ -117,3 +117,41 @@ def test_presets_formats_and_observers_come_from_plugins():
     assert Path("out.names").read_text() == "h cx"
     assert "pass finished cancel" in Path("diary.txt").read_text()
     assert "cannot be read" in qvouch("convert out.names -o a.qvg --plugin extras.py", 2).err
+
+
+def test_an_installed_pass_does_not_hide_a_built_in_preset(install):
+    install("mine", PLUGIN.replace('"pad"', '"default"'))
+    passes = qvouch("optimize in.qasm -o o.qasm --passes default --json").json["passes"]
+    assert "default" not in passes and "mine" not in sys.modules
+
+
+def format_plugin(name):
+    made = f"qvouch.Format({name!r}, '.TXT', write=lambda _: {name!r})"
+    return f"import qvouch\n@qvouch.hookimpl\ndef qvouch_formats(): return [{made}]"
+
+
+def test_a_suffix_goes_to_a_given_plugin_first_and_never_to_one_of_two(install):
+    install("mine", format_plugin("installed"))
+    write("a.py", format_plugin("a"))
+    write("b.py", format_plugin("b"))
+    qvouch("convert in.qasm -o o.txt --plugin a.py")
+    assert Path("o.txt").read_text() == "a" and "mine" not in sys.modules
+    assert "a.py and b.py" in qvouch("convert in.qasm -o o.txt --plugin a.py --plugin b.py", 2).err
+    qvouch("convert in.qasm -o o.txt --plugin a.py --plugin b.py --format b")
+    assert Path("o.txt").read_text() == "b"
+
+
+@pytest.mark.parametrize(
+    ("flags", "exits", "words"),
+    [
+        ("--plugin plugin.py", 0, "--passes default,pad"),
+        ("--passes plugin.py", 2, "--plugin plugin.py"),
+        ("--pipeline cancel", 2, "--passes cancel"),
+        ("--pipeline p.toml", 2, 'preset = "default"'),
+        ("--passes p.toml", 2, "give it to --pipeline"),
+        ("--gate-set h,cnot", 2, "'cx'?"),
+    ],
+)
+def test_a_name_in_the_wrong_place_is_pointed_to_the_right_one(flags, exits, words):
+    write("p.toml", '[[step]]\npass = "default"')
+    assert words in qvouch(f"optimize in.qasm -o o.qasm {flags}", exits).err

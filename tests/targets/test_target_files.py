@@ -128,7 +128,9 @@ def test_an_impossible_target_exits_2_and_names_the_cause(text, cause, folder, c
 
 def test_a_plan_keeps_the_least_and_records_its_choice(folder, capsys):
     (folder / "in.qasm").write_text(PROGRAM + "ccx q[0],q[1],q[2];\n")
-    line = "plan in.qasm -o out.qasm --passes lower --passes cancel --target line --by duration"
+    line = (
+        "plan in.qasm -o out.qasm --passes lower --passes cancel --target line --choose-by duration"
+    )
     status, data = answer(capsys, line)
     times = [each["resources"]["duration_ns"] for each in data["candidates"]]
     assert (status, data["chosen"]) == (0, "cancel")
@@ -147,7 +149,7 @@ def test_a_plan_keeps_the_least_and_records_its_choice(folder, capsys):
 def test_a_plan_goes_on_past_a_candidate_that_fails(folder, capsys):
     (folder / "poor.toml").write_text('gate_set = ["h"]\n[[step]]\npass = "cancel"\n')
     status, data = answer(capsys, "plan in.qasm --pipeline poor.toml --passes cancel")
-    assert (status, data["chosen"], data["candidates"][0]["failure"]) == (0, "cancel", "LOWR001")
+    assert (status, data["chosen"], data["candidates"][0]["code"]) == (0, "cancel", "LOWR001")
     assert answer(capsys, "plan in.qasm --pipeline poor.toml")[0] == 2
-    for wrong in ("--by size", "--by duration", "--choose best"):
+    for wrong in ("--choose-by size", "--by duration", "--choose best"):
         assert answer(capsys, f"plan in.qasm {wrong}")[1]["code"] == "PLAN001"

@@ -8,6 +8,8 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from attrs import field, frozen
+
 from qvouch import limits
 from qvouch.check.guarantee import Guarantee, Level
 from qvouch.check.verifier import verify
@@ -29,7 +31,13 @@ class Origin(NamedTuple):
     loop_bound: int | None = None
 
 
-class Format(NamedTuple):
+def _suffixes(given: str | Iterable[str]) -> tuple[str, ...]:
+    each = [given] if isinstance(given, str) else given
+    return tuple("." + suffix.lower().removeprefix(".") for suffix in each)
+
+
+@frozen
+class Format:
     """A reader, a writer or both. They take and give text, or bytes if it is `binary`.
 
     A writer only prints: `fit` names the pass that first lowers a program to what it can express.
@@ -39,29 +47,31 @@ class Format(NamedTuple):
     """
 
     name: str
-    suffixes: tuple[str, ...]
-    read: Callable[[Any, Origin], Program] | None = None
-    write: Callable[[Program], Any] | None = None
-    fit: str | None = None
-    binary: bool = False
-    lossy: bool = False
-    executable: bool = True
+    suffixes: tuple[str, ...] = field(converter=_suffixes)
+    read: Callable[[Any, Origin], Program] | None = field(default=None, kw_only=True)
+    write: Callable[[Program], Any] | None = field(default=None, kw_only=True)
+    fit: str | None = field(default=None, kw_only=True)
+    binary: bool = field(default=False, kw_only=True)
+    lossy: bool = field(default=False, kw_only=True)
+    executable: bool = field(default=True, kw_only=True)
 
-    def parse(self, content: str | bytes, origin: Origin) -> Program:
-        if self.read is None:
-            raise InputError("FILE004", f"the format {self.name} cannot be read")
-        program = self.read(content, origin)
-        verify(program)
-        return program
 
-    def render(self, program: Program) -> Any:
-        if self.write is None:
-            raise InputError("FILE004", f"the format {self.name} cannot be written")
-        for routine in program.routines.values() if self.executable else ():
-            if routine.design is not None and routine.body is None:
-                cause = f"{routine.name} is design-only, so it cannot be written as {self.name}"
-                raise InputError("FILE004", cause, "bind it to a routine, or write .qvg or QREF")
-        return self.write(program)
+def parse(format: Format, content: str | bytes, origin: Origin) -> Program:
+    if format.read is None:
+        raise InputError("FILE004", f"the format {format.name} cannot be read")
+    program = format.read(content, origin)
+    verify(program)
+    return program
+
+
+def render(format: Format, program: Program) -> Any:
+    if format.write is None:
+        raise InputError("FILE004", f"the format {format.name} cannot be written")
+    for routine in program.routines.values() if format.executable else ():
+        if routine.design is not None and routine.body is None:
+            cause = f"{routine.name} is design-only, so it cannot be written as {format.name}"
+            raise InputError("FILE004", cause, "bind it to a routine, or write .qvg or QREF")
+    return format.write(program)
 
 
 def _late(module: str) -> Any:
@@ -73,8 +83,8 @@ def _qasm(version: int) -> Format:
     return Format(
         f"qasm{version}",
         (f".qasm{version}",),
-        lambda text, origin: _late("formats.qasm").read_qasm(text, **origin._asdict()),
-        lambda program: _late("formats.qasm").write_qasm(program, version),
+        read=lambda text, origin: _late("formats.qasm").read_qasm(text, **origin._asdict()),
+        write=lambda program: _late("formats.qasm").write_qasm(program, version),
         fit=f"fit-qasm{version}",
     )
 
@@ -83,37 +93,38 @@ QASM2, QASM3 = _qasm(2), _qasm(3)
 GRAPH = Format(
     "qvg",
     (".qvg",),
-    lambda data, _: _late("formats.graph").read_graph(data),
-    lambda program: _late("formats.graph").write_graph(program),
+    read=lambda data, _: _late("formats.graph").read_graph(data),
+    write=lambda program: _late("formats.graph").write_graph(program),
     binary=True,
     executable=False,
 )
 QREF = Format(
     "qref",
     (".qref", ".json", ".yaml", ".yml"),
-    lambda text, origin: _late("interop.qref").read_qref(text, name=origin.name),
-    lambda program: _late("interop.qref").write_qref(program),
+    read=lambda text, origin: _late("interop.qref.reading").read_qref(text, name=origin.name),
+    write=lambda program: _late("interop.qref.writing").write_qref(program),
     lossy=True,
     executable=False,
 )
 # It has no suffix, so that only a request by name writes over a Python file.
-PYTHON = Format("python", (), write=lambda program: _late("lang").write_python(program), lossy=True)
+PYTHON = Format(
+    "python", (), write=lambda program: _late("lang.writer").write_python(program), lossy=True
+)
 BUILT_IN = (QASM2, QASM3, GRAPH, QREF, PYTHON)
 
 
-def _formats(plugins: Iterable[object]) -> Iterable[Format]:
+def _registry(plugins: Iterable[object]) -> Any:
     """Plugins load only if the caller gets past the built-in formats."""
-    yield from BUILT_IN
-    yield from _late("plugins.registry").Registry(plugins).formats()
+    return _late("plugins.registry").Registry(plugins)
 
 
 def named_format(name: str, plugins: Iterable[object] = ()) -> Format:
-    seen = []
-    for format in _formats(plugins):
-        if format.name == name:
-            return format
-        seen.append(format.name)
-    raise InputError("FILE004", f"there is no format {name!r}", choices(name, seen))
+    found = next((format for format in BUILT_IN if format.name == name), None)
+    found = found or (registry := _registry(plugins)).find("format", name)
+    if found is None:
+        known = [each.name for each in (*BUILT_IN, *registry.all("format"))]
+        raise InputError("FILE004", f"there is no format {name!r}", choices(name, known))
+    return found
 
 
 def _select(path: PathLike, name: str | None, plugins: Iterable[object]) -> Format | None:
@@ -123,7 +134,8 @@ def _select(path: PathLike, name: str | None, plugins: Iterable[object]) -> Form
     suffix = Path(path).suffix.lower()
     if suffix in (".qasm", ""):
         return None
-    return next((format for format in _formats(plugins) if suffix in format.suffixes), None)
+    found = next((format for format in BUILT_IN if suffix in format.suffixes), None)
+    return found or _registry(plugins).format_for(suffix)
 
 
 def output_format(
@@ -166,12 +178,13 @@ def load(
         raise InputError("FILE004", "this is a bundle, not a program", remedy, file=str(file))
     try:
         if format is None and file.suffix.lower() == ".py":
-            program: Program = _late("lang").load_python(str(file), entry, loop_bound=loop_bound)
+            loading = _late("lang.loading")
+            program: Program = loading.load_python(str(file), entry, loop_bound=loop_bound)
             verify(program)
             return program
         chosen = _select(file, format, plugins) or QASM2
         content = read_bytes(file) if chosen.binary else read_text(file)
-        return chosen.parse(content, Origin(file.name, file.parent, loop_bound))
+        return parse(chosen, content, Origin(file.name, file.parent, loop_bound))
     except QvouchError as error:
         # Programs know their sources by name alone, so that ids and bundles hold no folders.
         if error.file in (None, file.name):
@@ -194,7 +207,7 @@ def loads(
         raise InputError("FILE004", f"the format {chosen.name} is read from {needed}")
     if isinstance(content, str):
         content = content.removeprefix("\ufeff")
-    return chosen.parse(content, Origin("<string>", Path(), loop_bound))
+    return parse(chosen, content, Origin("<string>", Path(), loop_bound))
 
 
 def dumps(program: Program, format: str | None = None, *, plugins: Iterable[object] = ()) -> Any:
@@ -202,14 +215,14 @@ def dumps(program: Program, format: str | None = None, *, plugins: Iterable[obje
 
     Nothing is lowered: what the format cannot express is an InputError. `optimize` lowers it.
     """
-    return output_format(program, name=format, plugins=plugins).render(program)
+    return render(output_format(program, name=format, plugins=plugins), program)
 
 
 def dump(
-    program: Program, path: PathLike, format: str | None = None, *, plugins: Iterable[object] = ()
+    program: Program, path: PathLike, *, format: str | None = None, plugins: Iterable[object] = ()
 ) -> None:
     """Writes what `dumps` gives, whole or not at all. The suffix selects the format."""
-    write_files({path: as_bytes(output_format(program, path, format, plugins).render(program))})
+    write_files({path: as_bytes(render(output_format(program, path, format, plugins), program))})
 
 
 def check_executable(guarantee: Guarantee, format: Format) -> None:

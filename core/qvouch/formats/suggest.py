@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable
 
+_GATE_NICKNAMES = {"cnot": "cx", "toffoli": "ccx", "fredkin": "cswap", "hadamard": "h", "not": "x"}
+
 
 def suggestion(name: str, known: Iterable[str]) -> str:
     """A question that offers the nearest known name, or nothing if none is near."""
@@ -15,3 +17,9 @@ def choices(name: object, known: Iterable[str]) -> str:
     """A suggestion, or else all the known names."""
     known = list(known)
     return suggestion(str(name), known) or f"use one of: {', '.join(known)}"
+
+
+def gate_choices(name: str) -> str:
+    from qvouch.ir.gate_table import GATES
+
+    return choices(_GATE_NICKNAMES.get(name.lower(), name), GATES)

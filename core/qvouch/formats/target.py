@@ -8,7 +8,7 @@ from typing import Any
 
 from qvouch import limits
 from qvouch.errors import InputError
-from qvouch.formats.suggest import choices
+from qvouch.formats.suggest import choices, gate_choices
 from qvouch.formats.toml_file import Table
 from qvouch.ir.gate_table import GATES
 from qvouch.ir.target import Target
@@ -49,7 +49,7 @@ def _read(file: Path) -> Target:
         for name in gates:
             if name not in GATES:
                 own_key = name in ("measure", "reset")
-                remedy = f"leave it out: {name} is not a gate" if own_key else choices(name, GATES)
+                remedy = f"leave it out: {name} is not a gate" if own_key else gate_choices(name)
                 raise InputError("TRGT001", f"{name!r} is not a standard gate", remedy)
     qubits, couplings = table.get("qubits", int), _couplings(table)
     with table.at("qubits"):

@@ -9,10 +9,20 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from qvouch import limits
 from qvouch.errors import InputError, QvouchError
 from qvouch.formats.files import PathLike, read_text
 from qvouch.formats.suggest import choices
+from qvouch.formats.trees import check_tree
 from qvouch.formats.values import convert
+
+# Keys that give away a file of another kind.
+_OTHER_FILES = {
+    "step": "this is a pipeline: give it to --pipeline",
+    "rule": "this is a rule file: give it to --passes, or to the key `rules` of a step",
+    "couplings": "this is a target: give it to --target",
+}
+_DOTTED_PARTS = re.compile(r"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+)++""")
 
 
 class Table(NamedTuple):
@@ -27,8 +37,17 @@ class Table(NamedTuple):
     def read(file: PathLike) -> Table:
         text = read_text(file)
         try:
-            return Table(tomllib.loads(text), Path(file), text)
-        except (ValueError, RecursionError) as error:
+            # tomllib takes time and memory in the square of a dotted key's parts.
+            runs = _DOTTED_PARTS.findall(text)
+            limits.NESTING.check(max((run.count(".") for run in runs), default=0))
+            data = tomllib.loads(text)
+            check_tree(data, limits.NODES)
+            return Table(data, Path(file), text)
+        except InputError as error:
+            raise error.at(str(file)) from None
+        except RecursionError:
+            raise limits.NESTING.exceeded().at(str(file)) from None
+        except ValueError as error:
             found = re.fullmatch(r"(.*) \(at line (\d+), column (\d+)\)", str(error))
             failure = InputError("CONF009", f"not valid TOML: {found[1] if found else error}")
             place = (int(found[2]), int(found[3])) if found else (text.rstrip().count("\n") + 1,)
@@ -50,8 +69,11 @@ class Table(NamedTuple):
     def allow(self, keys: Collection[str]) -> None:
         for key in self.data:
             if key not in keys:
+                remedy = None if self.path else _OTHER_FILES.get(key)
                 with self.at(key):
-                    raise InputError("CONF003", f"unknown key {key!r}", choices(key, keys))
+                    raise InputError(
+                        "CONF003", f"unknown key {key!r}", remedy or choices(key, keys)
+                    )
 
     def get(self, key: str, kind: Any, default: Any = None) -> Any:
         with self.at(key):

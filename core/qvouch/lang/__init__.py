@@ -3,7 +3,6 @@
 from qvouch.ir.angle import PI
 from qvouch.lang.annotations import angle, bit, owned, qubit
 from qvouch.lang.definition import Operation, StandardGate, adjoint, power, routine
-from qvouch.lang.loading import load_python
 from qvouch.lang.operations import (
     ancilla,
     barrier,
@@ -23,7 +22,6 @@ from qvouch.lang.operations import (
     qubits,
     reset,
 )
-from qvouch.lang.writer import write_python
 
 __all__ = [
     "Operation",
@@ -61,7 +59,6 @@ __all__ = [
     "gphase",
     "h",
     "id",
-    "load_python",
     "measure",
     "measure_in_place",
     "number",
@@ -93,7 +90,6 @@ __all__ = [
     "u1",
     "u2",
     "u3",
-    "write_python",
     "x",
     "y",
     "z",

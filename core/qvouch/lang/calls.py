@@ -329,6 +329,8 @@ def _python_call(
         kind = ast.BitOr if function is any else ast.BitAnd
         truths = (truth(frame, item, node) for item in items)
         return reduce(lambda a, b: binary(frame, kind, a, b, node), truths, function is all)
+    if function is pow and len(args) == 2 and not kwargs:
+        return binary(frame, ast.Pow, args[0], args[1], node)
     name = getattr(function, "__name__", "")
     name = _FUNCTION_NAMES.get(name, name)
     library = getattr(function, "__module__", None) == "math" or type(function).__name__ == "ufunc"

@@ -127,6 +127,7 @@ def apply(frame: Frame, function: Callable[..., Any], operands: Sequence[Any], n
 
 def binary(frame: Frame, kind: type, left: Any, right: Any, node: Syntax) -> Any:
     if kind is ast.Add and isinstance(left, SEQUENCES) and isinstance(right, SEQUENCES):
+        limits.WIRES.check(len(left) + len(right))
         return gathered([*left, *right], tuple if type(left) is tuple else list)
     operands = (left, right)
     if kind in _FORMULAS and type(left) in _NUMBERS and type(right) in _NUMBERS:

@@ -15,7 +15,7 @@ from qvouch.lang.emitter import Block, Part, lives_through, qubits_first, unused
 from qvouch.lang.expressions import listed, spread, truth, unnamed, view
 from qvouch.lang.frame import EXPRESSIONS, STATEMENTS, Frame, Jump, handles
 from qvouch.lang.statements import unpacked
-from qvouch.lang.subset import assigned_names, walk
+from qvouch.lang.subset import assigned_names, contains
 from qvouch.lang.values import (
     LINEAR,
     Cell,
@@ -210,7 +210,7 @@ def _for(frame: Frame, node: ast.For) -> Jump:
             _settle(frame, names, loop, loop.value)
             if jump in ("break", "return"):
                 break
-            if not position and not any(isinstance(n, ast.Break | ast.Return) for n in walk(node)):
+            if not position and not contains(node, ast.Break, ast.Return):
                 limits.ROUNDS.check(count)
             frame.compiler.count_rounds(1)
         frame.loops.pop()

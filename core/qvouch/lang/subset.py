@@ -105,5 +105,5 @@ def assigned_names(statements: Iterable[ast.AST]) -> set[str]:
     return names
 
 
-def contains(node: ast.AST, kind: type[ast.AST]) -> bool:
-    return any(isinstance(inner, kind) for inner in walk(node))
+def contains(node: ast.AST, *kinds: type[ast.AST]) -> bool:
+    return any(isinstance(inner, kinds) for inner in walk(node))

@@ -10,7 +10,7 @@ from qvouch.lang.branches import Snapshot, align, branch, condition_of, is_pure
 from qvouch.lang.expressions import truth
 from qvouch.lang.for_loops import watching
 from qvouch.lang.frame import STATEMENTS, Frame, Jump, handles
-from qvouch.lang.subset import assigned_names, walk
+from qvouch.lang.subset import assigned_names, contains, walk
 from qvouch.lang.values import (
     LINEAR,
     Cell,
@@ -33,6 +33,10 @@ def _while(frame: Frame, node: ast.While) -> Jump:
     if isinstance(test, ast.Call) and frame.evaluate(test.func) is operations.bounded:
         test, bound = _bounded(frame, test)
     value = condition_of(frame, test)
+    is_endless = isinstance(test, ast.Constant) and not contains(node, ast.Break, ast.Return)
+    if value is True and bound is None and is_endless:
+        remedy = "add a `break`, or write `while bounded(condition, 10):`"
+        raise frame.error("LANG013", "this loop never ends", remedy, test)
     while value is True and bound is None:
         frame.compiler.count_rounds(1)
         if (jump := frame.execute(node.body)) in ("break", "return"):

@@ -3,18 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from pathlib import Path
 from typing import Any
 
 from qvouch.check.verifier import verify
 from qvouch.errors import InputError
-from qvouch.formats.files import PathLike
-from qvouch.formats.registry import load, output_format, split_entry
+from qvouch.formats.files import PathLike, check_writable
+from qvouch.formats.registry import load, output_format
 from qvouch.ir.program import Program
 from qvouch.ir.target import Target
 from qvouch.pipeline.recipe import Recipe
 from qvouch.pipeline.result import Result as Result
-from qvouch.pipeline.result import bundle_path, publish
+from qvouch.pipeline.result import bundle_path, check_bundle_path, publish
+from qvouch.plugins.registry import plugin_list
 
 
 def optimize(
@@ -45,7 +45,7 @@ def optimize(
     the suffix of `output` implies, or else the OpenQASM version of the source, if it has one.
     With `output`, the program and its bundle are written; if anything fails, nothing is.
     """
-    plugins = list(plugins)
+    plugins = plugin_list(plugins)
     recipe = Recipe.of(
         pipeline=pipeline,
         passes=passes,
@@ -78,10 +78,5 @@ def check_destination(
 ) -> None:
     """Finds now what would otherwise fail only after the whole run."""
     bundle = bundle_path(output, receipts)
-    if not isinstance(source, Program) and bundle.resolve() == split_entry(source)[0].resolve():
-        cause = "the bundle would be written over the input"
-        raise InputError("FILE003", cause, "give it another name", file=str(bundle))
-    for path in (Path(output), bundle):
-        if not path.parent.is_dir():
-            cause = f"there is no folder {path.parent}"
-            raise InputError("FILE003", cause, "create it first", file=str(path))
+    check_writable(output)
+    check_bundle_path(bundle, source)

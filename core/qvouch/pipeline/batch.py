@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 from qvouch.errors import InputError, QvouchError
+from qvouch.formats.files import real_path
 from qvouch.formats.registry import is_file_name, split_entry
 from qvouch.pipeline.failures import failure_data
 from qvouch.pipeline.progress import Progress
@@ -42,7 +43,7 @@ def members(
             if file.suffix.lower() in suffixes
             and not file.is_dir()
             and not any(part.startswith(".") for part in file.relative_to(path).parts)
-            and not (leaving_out and file.resolve().is_relative_to(leaving_out.resolve()))
+            and not (leaving_out and real_path(file).is_relative_to(real_path(leaving_out)))
         ]
         if not below:
             cause = f"the folder holds no {' or '.join(sorted(suffixes))} file"

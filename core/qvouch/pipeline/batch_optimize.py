@@ -10,10 +10,11 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from qvouch.errors import InputError
-from qvouch.formats.files import read_bytes, write_files
+from qvouch.formats.files import is_same_file, read_bytes, real_path, write_files
 from qvouch.formats.registry import (
     BUNDLE_SUFFIX,
     PROGRAM_SUFFIXES,
+    PYTHON,
     QASM2,
     QASM3,
     load,
@@ -56,8 +57,11 @@ def optimize_batch(
     suffix = None
     if format is not None:
         chosen = named_format(format, recipe["plugins"])
-        suffix = ".qasm" if chosen in (QASM2, QASM3) else chosen.suffixes[0]
-    if any(path.resolve() == folder.resolve() for path in paths):
+        suffixes = {QASM2: [".qasm"], QASM3: [".qasm"], PYTHON: [".py"]}.get(
+            chosen, chosen.suffixes
+        )
+        suffix = next(iter(suffixes), f".{chosen.name}")
+    if any(is_same_file(path, folder) for path in paths):
         remedy = "choose another folder; one inside it will do"
         raise InputError("BTCH004", "--out-dir is the input folder", remedy, file=str(folder))
     found = members(paths, PROGRAM_SUFFIXES, leaving_out=_inner(folder, paths))
@@ -68,22 +72,25 @@ def optimize_batch(
         record = folder / RECORDS / f"{name}.json"
         job = Job(member.path.absolute(), (folder / name).absolute(), record.absolute(), *settings)
         batch.append((member, job))
+    if folder.is_file():
+        raise InputError("FILE003", "--out-dir is a file", "name a folder", file=str(folder))
     folder.mkdir(parents=True, exist_ok=True)
+    (folder / RECORDS).mkdir(exist_ok=True)
     rows = run_batch(_work, batch, jobs, scheduler)
     for row, name in zip(rows, outputs, strict=True):
         if row["ok"]:
             output = folder / name
-            row.update(output=str(output), receipts=str(output.with_suffix(BUNDLE_SUFFIX)))
+            row.update(output=str(output), bundle=str(output.with_suffix(BUNDLE_SUFFIX)))
     return rows
 
 
 def _inner(folder: Path, paths: Sequence[Path]) -> Path | None:
     """The folder, if an input folder holds it: earlier results are not inputs."""
-    return folder if any(folder.resolve().is_relative_to(p.resolve()) for p in paths) else None
+    return folder if any(real_path(folder).is_relative_to(real_path(p)) for p in paths) else None
 
 
 def _outputs(found: Sequence[Member], folder: Path, suffix: str | None) -> list[Path]:
-    inputs = {member.path.resolve() for member in found}
+    inputs = {real_path(member.path) for member in found}
     names: dict[Path, Member] = {}
     outputs = []
     for member in found:
@@ -93,7 +100,7 @@ def _outputs(found: Sequence[Member], folder: Path, suffix: str | None) -> list[
         if other is not member:
             cause = f"{other.path} and {member.path} would both be written as {name.stem}"
             raise InputError("BTCH004", cause, "rename one, or give a folder that holds both")
-        if (folder / name).resolve() in inputs:
+        if inputs & {real_path(folder / each) for each in (name, name.with_suffix(BUNDLE_SUFFIX))}:
             cause = "a batch may not write over its own input"
             raise InputError("BTCH004", cause, "choose another --out-dir", file=str(folder / name))
         outputs.append(name)
@@ -102,9 +109,11 @@ def _outputs(found: Sequence[Member], folder: Path, suffix: str | None) -> list[
 
 def _with_absolute_paths(recipe: dict[str, Any]) -> dict[str, Any]:
     passes = recipe.get("passes")
+    # Naming the default keeps each worker from repeating a warning about it.
+    pipeline = recipe.get("pipeline") or ("default" if passes is None else None)
     return recipe | {
         "plugins": [Path(plugin).absolute() for plugin in recipe["plugins"]],
-        "pipeline": anchored(recipe.get("pipeline")),
+        "pipeline": anchored(pipeline),
         "target": anchored(recipe.get("target")),
         "passes": passes and ",".join(anchored(name.strip()) or "" for name in passes.split(",")),
     }

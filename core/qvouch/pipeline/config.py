@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from fractions import Fraction
+from itertools import count
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, TypeAlias, get_type_hints
 
@@ -13,9 +14,9 @@ import attrs
 from qvouch import limits
 from qvouch.check.guarantee import Level, parse_budget
 from qvouch.errors import InputError
-from qvouch.formats.files import PathLike
+from qvouch.formats.files import PathLike, real_path
 from qvouch.formats.registry import is_file_name
-from qvouch.formats.suggest import choices
+from qvouch.formats.suggest import choices, gate_choices
 from qvouch.formats.toml_file import Table
 from qvouch.formats.values import convert
 from qvouch.ir.gate_table import GATES
@@ -28,12 +29,12 @@ DEFAULT_ROUNDS, MOST_ROUNDS = 20, 10_000
 
 
 class Step(NamedTuple):
-    """One pass. `unproved` is the kind of evidence short of proof that it may record."""
+    """One pass. `unverified` is the kind of evidence short of proof that it may record."""
 
     pass_: Pass
     options: Any = None
     on_failure: OnFailure | None = None
-    unproved: Literal["test", "provenance"] | None = None
+    unverified: Literal["test", "provenance"] | None = None
 
 
 class Group(NamedTuple):
@@ -64,7 +65,7 @@ def check_gate_set(gates: Any) -> frozenset[str]:
     names = [name.lower() for name in convert(gates, list[str], "the gate set")]
     for name in names:
         if name not in GATES:
-            raise InputError("CONF005", f"there is no standard gate {name!r}", choices(name, GATES))
+            raise InputError("CONF005", f"there is no standard gate {name!r}", gate_choices(name))
     if not names:
         raise InputError("CONF005", "the gate set is empty", "list gates, such as h,x,rz,cx")
     return frozenset(names)
@@ -72,7 +73,7 @@ def check_gate_set(gates: Any) -> frozenset[str]:
 
 def _check_budget(value: Any) -> Fraction:
     return parse_budget(
-        value if isinstance(value, Fraction) else convert(value, float, "the budget")
+        value if isinstance(value, Fraction) else convert(value, float, "the error budget")
     )
 
 
@@ -92,27 +93,45 @@ SETTINGS: dict[str, Any] = {
     "cost": lambda value: convert(value, Cost, "cost"),
 }
 _STEP_KEYS = {
-    "pass": ("options", "on_failure", "unproved"),
+    "pass": ("options", "on_failure", "unverified"),
     "rules": ("on_failure",),
     "preset": ("on_failure",),
     "repeat": ("max_rounds", "cost", "on_failure"),
 }
 
 
-def read_pipeline(name: PathLike, registry: Registry, within: tuple[Path, ...] = ()) -> Pipeline:
+class _Reading(NamedTuple):
+    """`within` are the files that include the present one, and `steps` counts those of them all."""
+
+    registry: Registry
+    within: tuple[Path, ...]
+    steps: Iterator[int]
+
+
+def read_pipeline(name: PathLike, registry: Registry) -> Pipeline:
     """From a preset's name or a file's path."""
-    top = Table.read(_pipeline_file(name, registry, within))
-    top.allow((*SETTINGS, "on_failure", "observers", "description", "step"))
+    return _read_file(name, _Reading(registry, (), count(1)))
+
+
+def _read_file(name: PathLike, reading: _Reading) -> Pipeline:
+    top = Table.read(_pipeline_file(name, reading.registry))
+    if real_path(top.file) in reading.within:
+        raise InputError("CONF006", f"the pipeline {name} includes itself", "remove this step")
+    limits.INCLUDE_DEPTH.check(len(reading.within))
+    top.allow((*SETTINGS, "target", "on_failure", "observers", "description", "step"))
     settings = {}
     for key in filter(top.data.__contains__, SETTINGS):
         with top.at(key):
             settings[key] = SETTINGS[key](top.data[key])
+    if (target := top.get("target", str)) is not None:
+        settings["target"] = _beside(top, target)
     observers = top.get("observers", tuple[str, ...], ())
     with top.at("observers"):
         for observer in observers:
-            registry.find_observer(observer)
-    within = (*within, top.file.resolve())
-    steps = tuple(_read_step(entry, registry, within) for entry in top.tables("step"))
+            reading.registry.find_observer(observer)
+    steps = _read_steps(
+        top, "step", reading._replace(within=(*reading.within, real_path(top.file)))
+    )
     if not steps:
         advice = 'for the usual passes, add a [[step]] with preset = "default"'
         warnings.warn(f"{top.file} has no step, so it optimizes nothing; {advice}", stacklevel=1)
@@ -120,17 +139,27 @@ def read_pipeline(name: PathLike, registry: Registry, within: tuple[Path, ...] =
     return Pipeline(body, settings, observers, top.get("description", str, ""))
 
 
-def _pipeline_file(name: PathLike, registry: Registry, within: tuple[Path, ...]) -> PathLike:
-    file = name
-    if not is_file_name(name) and (registry.has_preset(str(name)) or not Path(name).is_file()):
-        file = registry.require("preset", str(name))
-    if Path(file).resolve() in within:
-        raise InputError("CONF006", f"the pipeline {name} includes itself", "remove this step")
-    limits.INCLUDE_DEPTH.check(len(within))
-    return file
+def _beside(table: Table, name: str) -> PathLike:
+    return table.file.parent / name if is_file_name(name) else name
 
 
-def _read_step(entry: Table, registry: Registry, within: tuple[Path, ...]) -> Step | Group:
+def _pipeline_file(name: PathLike, registry: Registry) -> PathLike:
+    if is_file_name(name):
+        return name
+    is_local = Path(name).is_file() and not registry.has_preset(str(name))
+    return name if is_local else registry.require("preset", str(name))
+
+
+def _read_steps(table: Table, key: str, reading: _Reading) -> tuple[Step | Group, ...]:
+    entries = table.tables(key)
+    # Files that each include the next one twice would otherwise have billions of steps.
+    with table.at(key):
+        for _ in entries:
+            limits.RECEIPTS.check(next(reading.steps))
+    return tuple(_read_step(entry, reading) for entry in entries)
+
+
+def _read_step(entry: Table, reading: _Reading) -> Step | Group:
     kinds = [kind for kind in _STEP_KEYS if kind in entry.data]
     if len(kinds) != 1:
         entry.allow([*_STEP_KEYS, *(key for keys in _STEP_KEYS.values() for key in keys)])
@@ -139,7 +168,7 @@ def _read_step(entry: Table, registry: Registry, within: tuple[Path, ...]) -> St
             raise InputError("CONF003", cause, "start each step with its own [[step]]")
     (kind,) = kinds
     if kind == "pass":
-        return _read_pass(entry, registry)
+        return _read_pass(entry, reading.registry)
     entry.allow((kind, *_STEP_KEYS[kind]))
     on_failure = entry.get("on_failure", OnFailure)
     if kind == "repeat":
@@ -147,14 +176,13 @@ def _read_step(entry: Table, registry: Registry, within: tuple[Path, ...]) -> St
         with entry.at("max_rounds"):
             if not 1 <= rounds <= MOST_ROUNDS:
                 raise InputError("CONF005", f"max_rounds must be from 1 to {MOST_ROUNDS:,}")
-        steps = tuple(_read_step(inner, registry, within) for inner in entry.tables("repeat"))
+        steps = _read_steps(entry, "repeat", reading)
         return Group(steps, rounds, entry.get("cost", Cost), on_failure)
     name = entry.get(kind, str)
     with entry.at(kind):
         if kind == "rules":
             return _rule_step(entry.file.parent / name, on_failure)
-        included = entry.file.parent / name if is_file_name(name) else name
-        body = read_pipeline(included, registry, within).body
+        body = _read_file(_beside(entry, name), reading).body
     return body._replace(on_failure=on_failure or body.on_failure)
 
 
@@ -175,8 +203,8 @@ def _read_pass(entry: Table, registry: Registry) -> Step:
     given = entry.table("options")
     with entry.at("options" if given.data else "pass"):
         options = _options(pass_, given)
-    unproved = entry.get("unproved", Literal["test", "provenance"])
-    return Step(pass_, options, entry.get("on_failure", OnFailure), unproved)
+    unverified = entry.get("unverified", Literal["test", "provenance"])
+    return Step(pass_, options, entry.get("on_failure", OnFailure), unverified)
 
 
 def option_fields(pass_: Pass) -> dict[str, attrs.Attribute[Any]]:
@@ -226,8 +254,12 @@ def _listed_step(item: str | Pass | tuple[str | Pass, Any], registry: Registry) 
         if isinstance(options, dict):
             options = _options(pass_, Table(options, Path("options"), ""))
         return Step(pass_, options)
+    if item.lower().endswith(".py"):
+        remedy = f"load it with --plugin {item}, and name its pass"
+        raise InputError("CONF004", f"{item} is a plugin, not a pass", remedy)
     if is_file_name(item):
         return _rule_step(item)
-    if registry.find("pass", item) is None and registry.find("preset", item) is not None:
-        return read_pipeline(item, registry).body
-    return _listed_step(registry.find_pass(item), registry)
+    found = registry.find_step(item)
+    if isinstance(found, Pass):
+        return _listed_step(found, registry)
+    return read_pipeline(Path(found), registry).body

@@ -41,7 +41,7 @@ class Candidate(NamedTuple):
         """JSON data that depends on nothing but the input and the recipe."""
         known = {"name": self.name, "recipe_id": self.recipe.id}
         if isinstance(self.outcome, QvouchError):
-            return known | {"failure": self.outcome.code}
+            return known | {"code": self.outcome.code}
         reached = {"output_graph_id": self.outcome.program.id, "relation": self.outcome.relation}
         return known | reached | {"verified": self.outcome.verified, "resources": self.vector}
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
@@ -63,12 +64,15 @@ class Recipe(NamedTuple):
         registry = Registry(plugins)
         if isinstance(passes, str):
             passes = [name.strip() for name in passes.split(",") if name.strip()]
+        if passes is None and pipeline is None:
+            _warn_of_idle_plugins(registry)
         if passes is None:
             config = read_pipeline("default" if pipeline is None else pipeline, registry)
         else:
             config = pipeline_of(passes, registry)
         overrides = {key: SETTINGS[key](value) for key, value in given.items() if value is not None}
         settings = config.settings | overrides
+        target = settings.get("target") if target is None else target
         if target is not None and not isinstance(target, Target):
             from qvouch.formats.target import load_target
 
@@ -83,7 +87,7 @@ class Recipe(NamedTuple):
             settings.get("require", Level.GLOBAL_PHASE),
             parse_budget(settings.get("error_budget", 0)),
             target,
-            allow_unverified=any(step.unproved for step in config.body.leaves()),
+            allow_unverified=any(step.unverified for step in config.body.leaves()),
         )
         observers = tuple(map(registry.find_observer, config.observers))
         chosen = (gate_set, overrides.get("cost"), settings.get("seed", 0), observers)
@@ -129,7 +133,7 @@ class Recipe(NamedTuple):
             _check_gates(program, self.gate_set)
         check_names(source, program)
         check_result(program, guarantee, self.requirement)
-        events.emit("run finished", relation=guarantee.relation, receipts=len(receipts))
+        events.emit("run finished", relation=guarantee.relation, receipt_count=len(receipts))
         outcome = (runner.notes, runner.skipped, interruption.requested, self.gate_set)
         return Result(program, Bundle(source, receipts), guarantee, *outcome, format)
 
@@ -142,6 +146,16 @@ class Recipe(NamedTuple):
             names = {op.name for body in bodies for op in body.table if isinstance(op, Gate)}
             options["keep"] = sorted(names)
         return pipeline_of([(pass_, options)], self.registry).body
+
+
+def _warn_of_idle_plugins(registry: Registry) -> None:
+    fitting = {format.value.fit for format in registry.given("format")}
+    if idle := [found for found in registry.given("pass") if found.name not in fitting]:
+        names = ",".join(found.name for found in idle[:5])
+        advice = f"to add them, use --passes default,{names}"
+        warnings.warn(
+            f"no pass of {idle[0].plugin} is in the default pipeline; {advice}", stacklevel=1
+        )
 
 
 def _usable_gates(gate_set: frozenset[str] | None, target: Target | None) -> frozenset[str] | None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import warnings
 from collections.abc import Mapping
 from importlib import import_module
@@ -13,7 +14,7 @@ from attrs import field, frozen
 from qvouch.check.guarantee import Guarantee
 from qvouch.check.receipt import Bundle, Receipt
 from qvouch.errors import InputError, QvouchError, Rejected
-from qvouch.formats.files import PathLike, write_files
+from qvouch.formats.files import PathLike, check_writable, is_same_file, is_stream, write_files
 from qvouch.formats.registry import (
     BUNDLE_SUFFIX,
     Format,
@@ -21,6 +22,9 @@ from qvouch.formats.registry import (
     as_bytes,
     check_executable,
     output_format,
+    parse,
+    render,
+    split_entry,
 )
 from qvouch.ir.program import Program
 from qvouch.ir.resources import COUNTS, Resources, resources
@@ -49,6 +53,14 @@ class Result:
         return self.bundle.receipts
 
     @property
+    def input_graph_id(self) -> str:
+        return self.bundle.source.id
+
+    @property
+    def output_graph_id(self) -> str:
+        return self.program.id
+
+    @property
     def relation(self) -> str:
         return self.guarantee.relation
 
@@ -73,7 +85,7 @@ class Result:
     def after(self) -> Resources:
         return resources(self.program)
 
-    def save(self, output: PathLike, receipts: PathLike | None = None) -> None:
+    def save(self, output: PathLike, *, receipts: PathLike | None = None) -> None:
         """Writes the program and the bundle, by default under the same name with the suffix .qvr.
 
         The suffix selects the format. For OpenQASM, that is the version which the run aimed at.
@@ -88,8 +100,8 @@ class Result:
         return {
             "ok": True,
             **guarantee_data(self.guarantee, self.assumptions),
-            "input_graph_id": self.bundle.source.id,
-            "output_graph_id": self.program.id,
+            "input_graph_id": self.input_graph_id,
+            "output_graph_id": self.output_graph_id,
             "before": counts(self.before),
             "after": counts(self.after),
             "passes": [receipt.name for receipt in self.receipts],
@@ -119,24 +131,35 @@ def counts(counted: Resources) -> dict[str, int]:
 
 
 def bundle_path(output: PathLike, receipts: PathLike | None) -> Path:
+    """The bundle of an output that is thrown away goes the same way, unless it is named."""
     path = Path(output)
     if path.is_dir():
         remedy = "name a file, or use --out-dir for a batch"
         raise InputError("FILE003", "the output is a folder", remedy, file=str(output))
-    if receipts is None and path.exists() and not path.is_file():
+    if path == Path(os.devnull):
+        return Path(receipts or path)
+    if receipts is None and is_stream(path):
         remedy = "say where the bundle goes with --receipts"
         raise InputError("FILE003", "the output is not a plain file", remedy, file=str(output))
     bundle = path.with_suffix(BUNDLE_SUFFIX) if receipts is None else Path(receipts)
-    if bundle.resolve() == path.resolve():
+    if is_same_file(bundle, path):
         cause = "the output and the bundle would be the same file"
         raise InputError("FILE003", cause, "give them different names", file=str(output))
     return bundle
 
 
+def check_bundle_path(bundle: PathLike, *inputs: Program | PathLike) -> None:
+    check_writable(bundle)
+    files = (split_entry(given)[0] for given in inputs if not isinstance(given, Program))
+    if not is_stream(bundle) and any(is_same_file(bundle, file) for file in files):
+        cause = "the bundle would be written over the input"
+        raise InputError("FILE003", cause, "give it another name", file=str(bundle))
+
+
 def checked_content(program: Program, guarantee: Guarantee, format: Format) -> bytes:
     """The file's bytes, once they have been read back as the same program."""
     check_executable(guarantee, format)
-    content = format.render(program)
+    content = render(format, program)
     if format.read is not None and not format.lossy:
         _check_read_back(program, content, format)
     return as_bytes(content)
@@ -146,7 +169,7 @@ def _check_read_back(program: Program, content: str | bytes, format: Format) -> 
     remedy = "write a .qvg file instead, and please report this"
     try:
         with warnings.catch_warnings(action="ignore"):
-            found = format.parse(content, Origin("output", Path(), program.loop_bound))
+            found = parse(format, content, Origin("output", Path(), program.loop_bound))
     except InputError as error:
         cause = f"the {format.name} output does not read back: {error.cause}"
         raise Rejected("WTRN007", cause, remedy) from None

@@ -116,7 +116,7 @@ class Runner:
         )
         try:
             program, receipt, notes = run_pass(
-                step.pass_, chain.program, step.options, settings, chain.guarantee, step.unproved
+                step.pass_, chain.program, step.options, settings, chain.guarantee, step.unverified
             )
         except QvouchError as error:
             self._events.emit("pass failed", name=name, code=error.code, cause=error.cause)
@@ -133,7 +133,7 @@ class Runner:
             name=name,
             seconds=round(time.perf_counter() - started, 4),
             relation=receipt.semantic_relation,
-            steps=sum(receipt.step_counts.values()),
+            step_count=sum(receipt.step_counts.values()),
             **{field: getattr(resources(program), field) for field in COUNTS},
         )
         if notes:

@@ -34,6 +34,11 @@ _HOOKS = {
     "observer": "qvouch_observers",
 }
 
+_CONFUSED = {
+    "pass": ("preset", 'in a pipeline file, write preset = "{}"'),
+    "preset": ("pass", 'use --passes {0}, or in a pipeline file, pass = "{0}"'),
+}
+
 
 class Provided(NamedTuple):
     name: str
@@ -54,26 +59,46 @@ class Registry:
         self._manager.add_hookspecs(Hooks)
         self._given: list[str] = []
         self._register("built-in", partial(import_module, BUILT_IN), self._given)
-        for number, plugin in enumerate(plugins, 1):
+        for number, plugin in enumerate(plugin_list(plugins), 1):
             is_path = isinstance(plugin, str | PathLike)
             name = str(plugin) if is_path else getattr(plugin, "__name__", f"plugin {number}")
+            name += f" ({number})" * (name in self._given)
             self._register(name, partial(_as_plugin, plugin), self._given)
 
-    def find(self, kind: str, name: str) -> Any:
+    def find(self, kind: str, name: str, *, installed: bool = True) -> Any:
         """The pass, preset, format or observer of that name, or None."""
-        for plugins in self._tiers():
+        for plugins in self._tiers() if installed else [self._given]:
             found = [p for p in self._provided(kind, plugins, frozenset([name])) if p.name == name]
-            if len({id(provided.value) for provided in found}) > 1:
-                owners = " and ".join(provided.plugin for provided in found)
-                cause = f"the {kind} {name!r} is defined more than once, by {owners}"
-                raise InputError("PLUG002", cause, "rename one of them")
             if found:
-                return found[0].value
+                return _only(found, f"the {kind} {name!r}")
         return None
 
     def has_preset(self, name: str) -> bool:
         """Whether the built-in plugin or a given one has it. No installed plugin is imported."""
-        return any(found.name == name for found in self._provided("preset", self._given, None))
+        return self.find("preset", name, installed=False) is not None
+
+    def find_step(self, name: str) -> Pass | PathLike[str] | str:
+        """A pass, or else a preset's file. An installed pass does not hide a built-in preset."""
+        for installed in (False, True):
+            for kind in ("pass", "preset"):
+                found: Pass | PathLike[str] | None = self.find(kind, name, installed=installed)
+                if found is not None:
+                    return found
+        return self.find_pass(name)
+
+    def format_for(self, suffix: str) -> Format | None:
+        for plugins in self._tiers():
+            found = [
+                p for p in self._provided("format", plugins, None) if suffix in p.value.suffixes
+            ]
+            if found:
+                format: Format = _only(found, f"the format of {suffix} files")
+                return format
+        return None
+
+    def given(self, kind: str) -> list[Provided]:
+        """Everything of a kind from the caller's own plugins."""
+        return list(self._provided(kind, self._given[1:], None))
 
     def all(self, kind: str) -> list[Provided]:
         """Everything of a kind, from every plugin, namesakes included."""
@@ -87,15 +112,15 @@ class Registry:
         found: Observer = self.require("observer", name)
         return found
 
-    def formats(self) -> list[Format]:
-        return [self.find("format", found.name) for found in self.all("format")]
-
     def require(self, kind: str, name: str) -> Any:
         found = self.find(kind, name)
         if found is not None:
             return found
         from qvouch.formats.suggest import suggestion
 
+        other, advice = _CONFUSED.get(kind, (kind, ""))
+        if self.find(other, name) is not None:
+            raise InputError("CONF004", f"{name!r} is a {other}, not a {kind}", advice.format(name))
         remedy = suggestion(name, [provided.name for provided in self.all(kind)])
         if not remedy and self.failures:
             remedy = f"it may be in a plugin that failed to load: {', '.join(self.failures)}"
@@ -158,6 +183,21 @@ class Registry:
     def _set_aside(self, name: str, error: QvouchError) -> None:
         self.failures[name] = error
         warnings.warn(error.cause, stacklevel=1)
+
+
+def _only(found: list[Provided], what: str) -> Any:
+    """Plugins have no rank within a tier, so the order in which they load decides nothing."""
+    if len({id(provided.value) for provided in found}) > 1:
+        owners = " and ".join(provided.plugin for provided in found)
+        raise InputError(
+            "PLUG002", f"{what} is defined more than once, by {owners}", "rename one of them"
+        )
+    return found[0].value
+
+
+def plugin_list(plugins: Iterable[object]) -> list[object]:
+    """One path is one plugin, though a string can be iterated."""
+    return [plugins] if isinstance(plugins, str | PathLike) else list(plugins)
 
 
 def _named(kind: str, result: Any) -> Iterator[tuple[str, Any]]:

@@ -5,8 +5,6 @@ totalled, and it runs only once `bind` has given each of its leaves an implement
 """
 
 from qvouch.interop.qref.binding import bind
-from qvouch.interop.qref.reading import read_qref
 from qvouch.interop.qref.totals import Estimate, estimate
-from qvouch.interop.qref.writing import write_qref
 
-__all__ = ["Estimate", "bind", "estimate", "read_qref", "write_qref"]
+__all__ = ["Estimate", "bind", "estimate"]

@@ -1,7 +1,7 @@
 """Builds the routines of a design, around the implementations that there are for it."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from itertools import count
 from typing import NamedTuple
 
@@ -10,7 +10,7 @@ from attrs import evolve
 from qvouch import limits
 from qvouch.check.verifier import verify
 from qvouch.errors import InputError
-from qvouch.interop.qref.totals import Estimate, Parameters, estimate
+from qvouch.interop.qref.totals import Parameters, Wired, wired
 from qvouch.ir import ops
 from qvouch.ir.circuit import CircuitBuilder, Region
 from qvouch.ir.program import Program, Root
@@ -37,9 +37,11 @@ class _Builder:
         self.routines: dict[str, Routine] = {}
         self.sources: list[SourceFile] = []
         self._adopted: dict[Program, Routine] = {}
+        self._numbers: dict[str, Iterator[int]] = {}
 
     def add(self, routine: Routine) -> Routine:
-        names = (routine.name + f"_{number}" * (number > 0) for number in count())
+        numbers = self._numbers.setdefault(routine.name, count())
+        names = (routine.name + f"_{number}" * (number > 0) for number in numbers)
         name = next(name for name in names if name not in self.routines)
         self.routines[name] = evolve(routine, name=name)
         return self.routines[name]
@@ -71,11 +73,12 @@ class _Builder:
         self._adopted[program] = self.routines[names[program.main.name]]
         return self._adopted[program]
 
-    def build(self, spec: Estimate) -> _Built:
+    def build(self, spec: Wired) -> _Built:
         inputs, wires = {}, count()
         for port, (direction, _) in spec.ports.items():
             if direction != "output":
                 inputs[port] = [next(wires) for _ in range(_size(spec, port))]
+                limits.WIRES.check(max(inputs[port], default=0))
         if spec.children:
             return self._composite(spec, inputs)
         # What comes in by the input ports goes out by the output ports, in order.
@@ -96,7 +99,7 @@ class _Builder:
         call = (real.call(), list(range(real.qubit_count)))
         return _Built(self._routine(spec, real.qubit_count, [call], real.name), inputs, outputs)
 
-    def _composite(self, spec: Estimate, inputs: dict[str, list[int]]) -> _Built:
+    def _composite(self, spec: Wired, inputs: dict[str, list[int]]) -> _Built:
         carried, used = dict(inputs), set[str]()
         entering = sum(map(len, inputs.values()))
         fresh = count(entering)
@@ -118,6 +121,7 @@ class _Builder:
             wires = [given[q] if q in given else next(fresh) for q in range(routine.qubit_count)]
             carried |= {f"{child.name}.{p}": [wires[q] for q in own] for p, own in exits.items()}
             calls.append((routine.call(), wires))
+            limits.WIRES.check(max(wires))
         outputs = {
             port: inputs[port] if direction == "through" else arriving(port)
             for port, (direction, _) in spec.ports.items()
@@ -136,7 +140,7 @@ class _Builder:
 
     def _routine(
         self,
-        spec: Estimate,
+        spec: Wired,
         width: int,
         calls: list[tuple[ops.Structural, list[int]]],
         implementation: str | None = None,
@@ -155,7 +159,7 @@ class _Builder:
         return self.add(evolve(routine, design=design, span=_IMPORTED))
 
 
-def _size(spec: Estimate, port: str) -> int:
+def _size(spec: Wired, port: str) -> int:
     size = spec.ports[port][1]
     if size is None:
         raise _misfit(f"the port {spec.path}.{port} has no size", "state one")
@@ -163,7 +167,13 @@ def _size(spec: Estimate, port: str) -> int:
     return size
 
 
-def _specification(spec: Estimate) -> str:
+def _port_qubits(spec: Wired) -> int:
+    """Of the routine and all below it, which is the work of building them."""
+    own = sum(_size(spec, port) for port in spec.ports)
+    return own + sum(map(_port_qubits, spec.children))
+
+
+def _specification(spec: Wired) -> str:
     ports = [{"name": n, "direction": d, "size": size} for n, (d, size) in spec.ports.items()]
     costs = [
         {"name": name, "type": spec.resource_types[name], "value": str(value)}
@@ -174,15 +184,16 @@ def _specification(spec: Estimate) -> str:
 
 
 def bind(
-    design: Program, implementations: Mapping[str, Program], parameters: Parameters = None
+    design: Program, implementations: Mapping[str, Program], *, parameters: Parameters = None
 ) -> Program:
     """The design as a hierarchy of routines, each with its status. Names are as in `estimate`.
 
     An implementation takes the qubits of the input and through ports in the order listed, then
     any that the outputs have beyond those. A routine without one stays design-only.
     """
-    builder = _Builder()
-    root = builder.build(estimate(design, parameters, implementations)).routine
+    builder, top = _Builder(), wired(design, parameters, implementations)
+    limits.EXPANSION.check(_port_qubits(top))
+    root = builder.build(top).routine
     program = Program(builder.routines.values(), [Root(root.name)], builder.sources)
     verify(program)
     return program

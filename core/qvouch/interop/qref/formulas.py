@@ -46,6 +46,11 @@ def _root(value: Number) -> Number:
     return root if root * root == value else math.sqrt(value)
 
 
+def _round(value: Number, digits: Number = Fraction(0)) -> Number:
+    limits.NUMBER_BITS.check(3 * abs(int(digits)))
+    return round(Fraction(value), int(digits))
+
+
 _OPERATORS: dict[type, Callable[..., Any]] = {
     ast.Add: operator.add,
     ast.Sub: operator.sub,
@@ -59,7 +64,7 @@ _OPERATORS: dict[type, Callable[..., Any]] = {
 }
 _FUNCTIONS: dict[str, Callable[..., Any]] = {
     **{name: getattr(math, name) for name in ("ceil", "floor", "exp", "sin", "cos", "tan")},
-    **{"ceiling": math.ceil, "round": round, "abs": abs, "mod": operator.mod, "sqrt": _root},
+    **{"ceiling": math.ceil, "round": _round, "abs": abs, "mod": operator.mod, "sqrt": _root},
     **{"min": lambda *values: min(values), "max": lambda *values: max(values)},
     **{"log": _log, "ln": _log, "log2": lambda value: _log(value, Fraction(2))},
     "log10": lambda value: _log(value, Fraction(10)),
@@ -111,9 +116,13 @@ def evaluate(formula: object, look_up: Callable[[str], Number]) -> Number:
         return result if isinstance(result, float) else Fraction(result)
 
     try:
+        if isinstance(formula, float) and not math.isfinite(formula):
+            raise OverflowError
         tree, tokens = _parsed(text)
         return value(tree)
-    except (SyntaxError, LookupError, TypeError, RecursionError, MemoryError):
+    except (RecursionError, MemoryError):
+        fault, remedy = "is nested too deeply", "shorten it, or the chain of names behind it"
+    except (SyntaxError, LookupError, TypeError):
         fault, remedy = "is not a formula", "use numbers, names, + - * / ^ and functions"
     except (ArithmeticError, ValueError):
         fault, remedy = "has no finite real value", "check the values of its parameters"

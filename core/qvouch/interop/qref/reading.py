@@ -5,6 +5,7 @@ from typing import Any
 
 from qvouch import limits
 from qvouch.errors import InputError
+from qvouch.formats.trees import check_tree
 from qvouch.ir.program import Program, Root
 from qvouch.ir.routine import Design, Routine
 from qvouch.ir.span import SourceFile
@@ -29,28 +30,16 @@ def _parsed(text: str, name: str) -> Any:
         cause, line = f"this is not JSON: {error.msg}", error.lineno
     except yaml.MarkedYAMLError as error:
         cause, line = f"this is not YAML: {error.problem}", error.problem_mark.line + 1
-    except (yaml.YAMLError, ValueError) as error:
-        cause, line = f"this cannot be read: {error}", 0
     except RecursionError:
         raise limits.NESTING.exceeded() from None
+    except Exception as error:  # PyYAML lets out whatever a tag's constructor raises
+        cause, line = f"this cannot be read: {error}", 0
     raise InputError("QREF001", cause, _REMEDY, file=name, line=line or None)
-
-
-def _check_size(data: Any) -> None:
-    """With YAML's aliases, a short file can stand for a huge tree or an endless one."""
-    level, items, depth = [data], 0, 0
-    while level:
-        depth += 1
-        limits.NESTING.check(depth // 2)
-        inner = [v.values() if isinstance(v, dict) else v for v in level if type(v) in (dict, list)]
-        items += sum(map(len, inner))
-        limits.DESIGN_ITEMS.check(items)
-        level = [value for values in inner for value in values]
 
 
 def checked_design(data: Any) -> dict[str, Any]:
     """The top routine of a valid document, with every field filled in and the ports in order."""
-    _check_size(data)
+    check_tree(data, limits.DESIGN_ITEMS)
     try:
         checked = _extra("qref").SchemaV1.model_validate(data).model_dump()["program"]
     except TypeError:

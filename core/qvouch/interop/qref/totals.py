@@ -31,25 +31,19 @@ _COUNTED = {
 _COMBINED = {"additive": "a + b * n", "multiplicative": "a * b ^ n"}
 
 
-@frozen
+@frozen(kw_only=True)
 class Estimate:
     """One run of a routine of a design, with numbers in place of its formulas.
 
-    Its children run `repeats` times. `resources` are counted where it has an `implementation`, and
+    Its children run `repeats` times. `resources` are counted where it has an implementation, and
     it is Certified if that keeps within every formula stated for it.
     """
 
     path: str
     status: Status
     resources: Mapping[str, Number]
-    resource_types: Mapping[str, str]
-    # Each port's direction and size.
-    ports: Mapping[str, tuple[str, int | None]]
-    # The source of each connection's target.
-    sources: Mapping[str, str]
-    children: tuple[Estimate, ...] = ()
-    repeats: Number = Fraction(1)
-    implementation: Program | None = None
+    children: tuple[Estimate, ...]
+    repeats: Number
 
     @property
     def name(self) -> str:
@@ -60,6 +54,23 @@ class Estimate:
         yield self
         for child in self.children:
             yield from child.walk()
+
+
+@frozen(kw_only=True)
+class Wired(Estimate):
+    """An estimate, with what binding needs to build its routine."""
+
+    children: tuple[Wired, ...]
+    resource_types: Mapping[str, str]
+    # Each port's direction and size.
+    ports: Mapping[str, tuple[str, int | None]]
+    # The source of each connection's target.
+    sources: Mapping[str, str]
+    implementation: Program | None = None
+
+
+def _work(formula: object) -> int:
+    return max(10, len(str(formula)))
 
 
 def _unknown(name: str) -> Number:
@@ -86,8 +97,8 @@ class _Scope:
                 self.values[name] = self.run.parameter(self.path, name)
         return self.values[name]
 
-    def value(self, formula: object, **more: Number) -> Number:
-        self.run.work += 10
+    def value(self, formula: object, /, **more: Number) -> Number:
+        self.run.work += _work(formula)
         limits.DESIGN_ITEMS.check(self.run.work)
         return evaluate(formula, lambda name: more[name] if name in more else self.look_up(name))
 
@@ -119,10 +130,10 @@ class _Scope:
         count = Fraction(self.whole(self.spec["repetition"]["count"], "the repetition count"))
         terms = self.spec["repetition"]["sequence"]
         if terms["type"] == "constant":
-            return count * self.value(terms["multiplier"])
+            return self.value("n * m", n=count, m=self.value(terms["multiplier"]))
         if terms["type"] == "arithmetic":
             first, step = self.value(terms["initial_term"]), self.value(terms["difference"])
-            return count * (2 * first + (count - 1) * step) / 2
+            return self.value("n * (2*a + (n - 1)*d) / 2", n=count, a=first, d=step)
         if terms["type"] == "geometric":
             ratio = self.value(terms["ratio"])
             return count if ratio == 1 else self.value("(r^n - 1) / (r - 1)", r=ratio, n=count)
@@ -131,9 +142,12 @@ class _Scope:
                 cause = f"the repetition of {self.path} states no sum"
                 raise InputError("QREF002", cause, "give its closed form a `sum`")
             return self.value(terms["sum"], **{terms["num_terms_symbol"]: count})
-        limits.DESIGN_ITEMS.check(10 * int(count))
-        rounds = ({terms["iterator_symbol"]: Fraction(i)} for i in range(int(count)))
-        return sum((self.value(terms["term_expression"], **each) for each in rounds), Fraction())
+        term, index = terms["term_expression"], terms["iterator_symbol"]
+        limits.DESIGN_ITEMS.check(self.run.work + 2 * _work(term) * int(count))
+        total: Number = Fraction(0)
+        for number in range(int(count)):
+            total = self.value("a + b", a=total, b=self.value(term, **{index: Fraction(number)}))
+        return total
 
 
 class _Run:
@@ -151,7 +165,7 @@ class _Run:
         cause = f"{path} needs a value for {name}"
         raise InputError("QREF002", cause, f"give it one, as in --set {name}=8")
 
-    def routine(self, scope: _Scope, arriving: Mapping[str, int | None]) -> Estimate:
+    def routine(self, scope: _Scope, arriving: Mapping[str, int | None]) -> Wired:
         spec = scope.spec
         sources = {link["target"]: link["source"] for link in spec["connections"]}
         sizes: dict[str, int | None] = {}
@@ -171,12 +185,19 @@ class _Run:
             if port["direction"] == "output":
                 sizes[port["name"]] = scope.size(port, sizes.get(sources.get(port["name"], "")))
         ports = {p["name"]: (p["direction"], sizes[p["name"]]) for p in spec["ports"]}
-        shape = Estimate(
-            scope.path, "Unbound", {}, {}, ports, sources, (*children,), scope.repeats()
+        shape = Wired(
+            path=scope.path,
+            status="Unbound",
+            resources={},
+            children=tuple(children),
+            repeats=scope.repeats(),
+            resource_types={},
+            ports=ports,
+            sources=sources,
         )
         return self._implemented(_summed(shape, scope))
 
-    def _implemented(self, planned: Estimate) -> Estimate:
+    def _implemented(self, planned: Wired) -> Wired:
         key = next((key for key in _suffixes(planned.path) if key in self.implementations), None)
         if key is None:
             return planned
@@ -199,7 +220,7 @@ def _keeps_within(counted: Mapping[str, Number], stated: Mapping[str, Number]) -
     return all(counted.get(name, math.inf) <= value for name, value in stated.items())
 
 
-def _summed(shape: Estimate, scope: _Scope) -> Estimate:
+def _summed(shape: Wired, scope: _Scope) -> Wired:
     """Fills in a routine's resources and status, from its children and its own formulas."""
     types: dict[str, str] = {}
     totals: dict[str, Number] = {}
@@ -261,6 +282,7 @@ def _in_order(spec: Mapping[str, Any], sources: Mapping[str, str], path: str) ->
 
 def estimate(
     design: Program,
+    *,
     parameters: Parameters = None,
     implementations: Mapping[str, Program] | None = None,
 ) -> Estimate:
@@ -268,6 +290,12 @@ def estimate(
 
     A parameter or a routine is named by its path, such as `qpe.adder.n`, or by any end of it.
     """
+    return wired(design, parameters, implementations)
+
+
+def wired(
+    design: Program, parameters: Parameters, implementations: Mapping[str, Program] | None
+) -> Wired:
     run, spec = _Run(parameters, implementations or {}), design_of(design.main)
     try:
         top = run.routine(_Scope(run, spec, spec["name"]), {})

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from fractions import Fraction
-from pathlib import Path
 from typing import Any
 
 from qvouch._version import VERSION
@@ -14,15 +14,16 @@ from qvouch.check.replay import check_source
 from qvouch.check.verifier import verify
 from qvouch.errors import InputError, Rejected, Undecided
 from qvouch.formats.files import PathLike, write_files
-from qvouch.formats.registry import load, split_entry
+from qvouch.formats.registry import load
 from qvouch.ir.identity import digest
 from qvouch.ir.program import Program
 from qvouch.ir.resources import resources
 from qvouch.pipeline.certify import forms
 from qvouch.pipeline.certify.fronts import Stuck
 from qvouch.pipeline.certify.search import attempts, check_names
-from qvouch.pipeline.result import Result
+from qvouch.pipeline.result import Result, check_bundle_path
 from qvouch.plugins.explaining import place_text
+from qvouch.plugins.registry import plugin_list
 
 # A program this small simulates at once, and one this wide is not simulated at all.
 QUICK_QUBITS, QUICK_NODES = 10, 500
@@ -42,20 +43,22 @@ def certify(
     require: str = "global-phase",
     error_budget: float | Fraction = 0,
     loop_bound: int | None = None,
+    plugins: Iterable[object] = (),
     receipts: PathLike | None = None,
 ) -> Result:
     """Proves two programs equivalent, and gives the bundle from the first to the second.
 
     Raises Rejected, with a `witness`, if they are seen to differ, and otherwise Undecided.
-    The bundle is also written to `receipts`, if that is given.
+    The bundle is also written to `receipts`, if that is given. `plugins` may provide formats.
     """
     wanted = Requirement(Level.parse(require), parse_budget(error_budget))
     if wanted.level == Level.RESOURCE_ONLY:
         cause = "resource-only claims nothing, so there is nothing to certify"
         raise InputError("CONF002", cause, "require exact, global-phase, basis or distribution")
     if receipts is not None:
-        _check_destination(Path(receipts), first, second)
-    programs = (_program(first, loop_bound), _program(second, loop_bound))
+        check_bundle_path(receipts, first, second)
+    plugins = plugin_list(plugins)
+    programs = (_program(first, loop_bound, plugins), _program(second, loop_bound, plugins))
     try:
         check_source(programs[0], wanted)
     except Rejected as refusal:
@@ -75,21 +78,11 @@ def certify(
     return result
 
 
-def _program(given: Program | PathLike, loop_bound: int | None) -> Program:
+def _program(given: Program | PathLike, loop_bound: int | None, plugins: list[object]) -> Program:
     if not isinstance(given, Program):
-        return load(given, loop_bound=loop_bound)
+        return load(given, loop_bound=loop_bound, plugins=plugins)
     verify(given)
     return given
-
-
-def _check_destination(path: Path, *inputs: Program | PathLike) -> None:
-    files = (split_entry(given)[0] for given in inputs if not isinstance(given, Program))
-    if any(path.resolve() == file.resolve() for file in files):
-        cause = "the bundle would be written over an input"
-        raise InputError("FILE003", cause, "give it another name", file=str(path))
-    if not path.parent.is_dir() or path.is_dir():
-        cause = "the bundle's place is a folder, or is in none"
-        raise InputError("FILE003", cause, "name a file in a folder that exists", file=str(path))
 
 
 def _search(programs: tuple[Program, Program], wanted: Requirement) -> Derivation:
