@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from commands import enter, files, qvouch
+from commands import enter, files, qvouch, write
 
 OPTIMIZE = "optimize in.qasm --passes cancel"
 
@@ -104,3 +104,18 @@ def test_a_closed_pipe_is_quiet(line):
     done = process(line, writer)
     os.close(writer)
     assert (done.returncode, done.stderr) == (141, "")
+
+
+@pytest.mark.parametrize("stem", ["Ünï量子", "caf\udce9"], ids=["utf-8", "latin-1"])
+def test_any_name_and_an_upper_case_suffix_give_a_bundle_that_audits(stem):
+    try:
+        Path("in.qasm").rename(f"{stem}.QASM")
+    except OSError:
+        pytest.skip("the file system refuses this name")
+    write(f"{stem}.PY", "from qvouch.lang import *\n@routine\ndef main(q: qubit): h(q)")
+    write(f"{stem}.TOML", '[[rule]]\nbefore = "x q; x q;"\nafter = ""')
+    write(f"{stem}-device.TOML", 'gates = ["u3", "cx"]')
+    target = f"--target {stem}-device.TOML"
+    for source in (f"{stem}.QASM", f"{stem}.PY"):
+        qvouch(f"optimize {source} -o {stem}.QVG --passes {stem}.TOML {target}")
+        qvouch(f"audit {stem}.qvr --output {stem}.QVG {target}")

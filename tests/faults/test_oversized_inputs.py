@@ -5,8 +5,6 @@ import json
 import pytest
 from commands import enter, qvouch, write
 
-from qvouch import limits
-
 HUGE = "0x" + "f" * 9000
 STEP = '[[step]]\npass = "cancel"\n'
 TARGET = 'gates = ["u3", "cx"]\n'
@@ -46,8 +44,7 @@ def test_toml(flag, text, words):
     assert words in qvouch(f"optimize in.qasm -o o.qasm {flag} big.toml", exits=2).err
 
 
-def test_pipelines_that_double_at_each_inclusion(set_limit):
-    set_limit(limits.RECEIPTS, 200)
+def test_pipelines_that_double_at_each_inclusion():
     for level in range(30):
         write(f"{level}.toml", f'[[step]]\npreset = "{level + 1}.toml"\n' * 2)
     write("30.toml", STEP)

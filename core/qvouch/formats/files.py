@@ -42,6 +42,11 @@ def read_text(path: PathLike) -> str:
         raise InputError("FILE002", cause, remedy, file=str(path), line=line) from None
 
 
+def name_of(path: PathLike) -> str:
+    """A file's name as valid text, fit for a bundle, whatever bytes the system spells it with."""
+    return os.fsencode(Path(path).name).decode(errors="replace")
+
+
 def real_path(path: PathLike) -> Path:
     """With links followed. Unlike `Path.resolve`, it leaves a loop for the opener to report."""
     return Path(os.path.realpath(path))

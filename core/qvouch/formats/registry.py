@@ -14,7 +14,7 @@ from qvouch import limits
 from qvouch.check.guarantee import Guarantee, Level
 from qvouch.check.verifier import verify
 from qvouch.errors import InputError, QvouchError, Rejected
-from qvouch.formats.files import PathLike, read_bytes, read_text, write_files
+from qvouch.formats.files import PathLike, name_of, read_bytes, read_text, write_files
 from qvouch.formats.suggest import choices
 from qvouch.ir.program import Program
 
@@ -180,14 +180,13 @@ def load(
         if format is None and file.suffix.lower() == ".py":
             loading = _late("lang.loading")
             program: Program = loading.load_python(str(file), entry, loop_bound=loop_bound)
-            verify(program)
             return program
         chosen = _select(file, format, plugins) or QASM2
         content = read_bytes(file) if chosen.binary else read_text(file)
-        return parse(chosen, content, Origin(file.name, file.parent, loop_bound))
+        return parse(chosen, content, Origin(name_of(file), file.parent, loop_bound))
     except QvouchError as error:
         # Programs know their sources by name alone, so that ids and bundles hold no folders.
-        if error.file in (None, file.name):
+        if error.file in (None, name_of(file)):
             error.file = str(file)
         raise
 
@@ -210,7 +209,7 @@ def loads(
     return parse(chosen, content, Origin("<string>", Path(), loop_bound))
 
 
-def dumps(program: Program, format: str | None = None, *, plugins: Iterable[object] = ()) -> Any:
+def dumps(program: Program, *, format: str | None = None, plugins: Iterable[object] = ()) -> Any:
     """The program as text, or as bytes in a binary format.
 
     Nothing is lowered: what the format cannot express is an InputError. `optimize` lowers it.

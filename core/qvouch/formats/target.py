@@ -8,6 +8,7 @@ from typing import Any
 
 from qvouch import limits
 from qvouch.errors import InputError
+from qvouch.formats.files import name_of
 from qvouch.formats.suggest import choices, gate_choices
 from qvouch.formats.toml_file import Table
 from qvouch.ir.gate_table import GATES
@@ -59,7 +60,7 @@ def _read(file: Path) -> Target:
         qubits = 1 + max((max(0, *pair) for pair in couplings), default=0)
     features = {key: table.get(key, bool, False) for key in _FEATURES}
     durations = _durations(table, [*gates, "measure", *["reset"] * features["reset"]])
-    name, dt = table.get("name", str, file.stem), _time(table, "dt", least=0.001)
+    name, dt = table.get("name", str, Path(name_of(file)).stem), _time(table, "dt", least=0.001)
     with table.at("couplings"):
         return Target(name, gates, qubits, couplings, durations=durations, dt=dt, **features)
 

@@ -60,7 +60,6 @@ class Importer:
     ) -> None:
         """An operation or a global phase, under modifiers."""
         if not changes and isinstance(op, ops.Op):
-            self.state.allow_for(len(wires))
             self.state.emit(op, wires)
         else:
             self.state.unit.block.extend(modified(self.state, op, changes, wires))

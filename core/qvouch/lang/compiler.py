@@ -7,13 +7,13 @@ import gc
 import sys
 from collections.abc import Hashable, Iterator, Sequence
 from contextlib import contextmanager
-from pathlib import PurePath
 from typing import Any, Literal, NamedTuple
 
 from attrs import evolve
 
 from qvouch import limits
 from qvouch.errors import InputError
+from qvouch.formats.files import name_of
 from qvouch.ir.angle import Angle
 from qvouch.ir.program import Program, Root
 from qvouch.ir.routine import Port, Routine
@@ -138,7 +138,7 @@ class Compiler:
         """The verified program of a compiled routine."""
         from qvouch.check.verifier import verify
 
-        files = [SourceFile(PurePath(source.name).name, source.text) for source in self.sources]
+        files = [SourceFile(name_of(source.name), source.text) for source in self.sources]
         # Told apart by number while verifying: two files may have the same name.
         numbered = [SourceFile(str(number), file.text) for number, file in enumerate(files)]
         try:

@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from fractions import Fraction
-from itertools import count
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, TypeAlias, get_type_hints
 
@@ -100,17 +99,32 @@ _STEP_KEYS = {
 }
 
 
-class _Reading(NamedTuple):
+@attrs.define
+class _Reading:
     """`within` are the files that include the present one, and `steps` counts those of them all."""
 
     registry: Registry
-    within: tuple[Path, ...]
-    steps: Iterator[int]
+    within: list[Path] = attrs.Factory(list)
+    included: dict[PathLike, tuple[Group, int]] = attrs.Factory(dict)
+    steps: int = 0
+
+    def count(self, steps: int) -> None:
+        self.steps += steps
+        limits.RECEIPTS.check(self.steps)
+
+    def include(self, name: PathLike) -> Group:
+        """Files that each include the next one twice can stand for billions of steps."""
+        if name in self.included:
+            self.count(self.included[name][1])
+        else:
+            before = self.steps
+            self.included[name] = _read_file(name, self).body, self.steps - before
+        return self.included[name][0]
 
 
 def read_pipeline(name: PathLike, registry: Registry) -> Pipeline:
     """From a preset's name or a file's path."""
-    return _read_file(name, _Reading(registry, (), count(1)))
+    return _read_file(name, _Reading(registry))
 
 
 def _read_file(name: PathLike, reading: _Reading) -> Pipeline:
@@ -129,9 +143,9 @@ def _read_file(name: PathLike, reading: _Reading) -> Pipeline:
     with top.at("observers"):
         for observer in observers:
             reading.registry.find_observer(observer)
-    steps = _read_steps(
-        top, "step", reading._replace(within=(*reading.within, real_path(top.file)))
-    )
+    reading.within.append(real_path(top.file))
+    steps = _read_steps(top, "step", reading)
+    reading.within.pop()
     if not steps:
         advice = 'for the usual passes, add a [[step]] with preset = "default"'
         warnings.warn(f"{top.file} has no step, so it optimizes nothing; {advice}", stacklevel=1)
@@ -152,10 +166,8 @@ def _pipeline_file(name: PathLike, registry: Registry) -> PathLike:
 
 def _read_steps(table: Table, key: str, reading: _Reading) -> tuple[Step | Group, ...]:
     entries = table.tables(key)
-    # Files that each include the next one twice would otherwise have billions of steps.
     with table.at(key):
-        for _ in entries:
-            limits.RECEIPTS.check(next(reading.steps))
+        reading.count(len(entries))
     return tuple(_read_step(entry, reading) for entry in entries)
 
 
@@ -182,7 +194,7 @@ def _read_step(entry: Table, reading: _Reading) -> Step | Group:
     with entry.at(kind):
         if kind == "rules":
             return _rule_step(entry.file.parent / name, on_failure)
-        body = _read_file(_beside(entry, name), reading).body
+        body = reading.include(_beside(entry, name))
     return body._replace(on_failure=on_failure or body.on_failure)
 
 

@@ -126,6 +126,14 @@ def publish(result: Result, format: Format, output: PathLike, receipts: PathLike
     write_files({bundle_path(output, receipts): write_bundle(result.bundle), output: content})
 
 
+def write_program(result: Result, format: Format, output: PathLike, source: PathLike) -> None:
+    """The program without its bundle, which would otherwise have kept the source."""
+    if format.lossy and not is_stream(output) and is_same_file(output, split_entry(source)[0]):
+        cause = f"the input would be replaced by {format.name}, which does not keep all of it"
+        raise InputError("FILE003", cause, "give the output another name", file=str(output))
+    write_files({output: checked_content(result.program, result.guarantee, format)})
+
+
 def counts(counted: Resources) -> dict[str, int]:
     return {name: getattr(counted, name) for name in COUNTS}
 

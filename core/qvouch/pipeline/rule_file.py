@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from qvouch.errors import InputError
-from qvouch.formats.files import PathLike
+from qvouch.formats.files import PathLike, name_of
 from qvouch.formats.toml_file import Table
 from qvouch.plugins.passes import Pass
 from qvouch.plugins.rules import Rule, rule_pass
@@ -30,4 +30,4 @@ def read_rule_file(path: PathLike) -> Pass:
     if not rules:
         remedy = "add a [[rule]] with the keys before and after"
         raise InputError("CONF003", "the file has no rule", remedy, file=str(path))
-    return rule_pass(top.get("name", str, Path(path).stem), rules)
+    return rule_pass(top.get("name", str, Path(name_of(path)).stem), rules)

@@ -130,6 +130,7 @@ class _Importer(Importer):
     def __init__(self, loop_bound: int | None) -> None:
         super().__init__()
         self._loop_bound = loop_bound
+        self._rounds = 0
         self._definitions: dict[int, tuple[Any, Routine]] = {}
 
     def add(
@@ -242,7 +243,8 @@ class _Importer(Importer):
                 and control.emit_repeat(state, name, values, lambda i: one_round(Angle.symbol(i)))
             ):
                 for value in values:
-                    state.work()
+                    self._rounds += 1
+                    limits.ROUNDS.check(self._rounds)
                     one_round(Angle.of(value))
         elif isinstance(op, qk.WhileLoopOp):
             test = _test(op.condition, wires)
