@@ -1,4 +1,4 @@
-/* Reading plain gate statements whose words have been seen before. */
+/* Reading plain gates and measurements whose words have been seen before. */
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdlib.h>
@@ -20,7 +20,9 @@ typedef struct {
 } table;
 
 struct qv_words {
-    table heads, registers;
+    table heads, qubits, bits;
+    bool measures, assigns;
+    int32_t measure_code;
 };
 
 /* The entry for a word, or the free one where it belongs. Probes are bounded, so that words made
@@ -87,7 +89,9 @@ qv_words *qv_words_new(void) { return calloc(1, sizeof(qv_words)); }
 
 void qv_words_clear(qv_words *words) {
     clear(&words->heads);
-    clear(&words->registers);
+    clear(&words->qubits);
+    clear(&words->bits);
+    words->measures = false;
 }
 
 void qv_words_free(qv_words *words) {
@@ -101,9 +105,15 @@ void qv_learn_head(qv_words *words, const char *text, int32_t length, int32_t co
 }
 
 void qv_learn_register(qv_words *words, const char *text, int32_t length, int32_t first,
-                       int32_t size) {
+                       int32_t size, int32_t quantum) {
     if ((int64_t)first + size <= INT32_MAX)
-        learn(&words->registers, text, length, first, size);
+        learn(quantum ? &words->qubits : &words->bits, text, length, first, size);
+}
+
+void qv_learn_measure(qv_words *words, int32_t code, int32_t assigns) {
+    words->measures = code >= 0;
+    words->measure_code = code;
+    words->assigns = assigns;
 }
 
 /* Each function below returns the position after what it read, or NULL if that is not there. */
@@ -160,25 +170,64 @@ static const char *read_operand(const table *registers, const char *at, const ch
     return expect(at, end, ']');
 }
 
+static bool has_room(const qv_scan *scan, int32_t arity) {
+    return scan->node_count < scan->node_room && arity <= scan->wire_room - scan->wire_count;
+}
+
+static void add_node(qv_scan *scan, int32_t code, int32_t arity) {
+    scan->codes[scan->node_count] = code;
+    scan->spans[scan->node_count++] = scan->span;
+    scan->wire_count += arity;
+}
+
+static const char *read_measured(const qv_words *words, const char *at, const char *end,
+                                 int32_t *wire) {
+    static const char keyword[] = "measure";
+    const char *start = skip_blanks(at, end);
+    at = skip_name(start, end);
+    if (at - start != sizeof keyword - 1 || memcmp(start, keyword, sizeof keyword - 1))
+        return NULL;
+    return read_operand(&words->qubits, at, end, wire);
+}
+
+static const char *read_measurement(const qv_words *words, const char *start, const char *end,
+                                    qv_scan *scan) {
+    if (!words->measures || !has_room(scan, 2))
+        return NULL;
+    int32_t *qubit = scan->wires + scan->wire_count, *bit = qubit + 1;
+    const char *at = read_measured(words, start, end, qubit);
+    if (at) {
+        if (!(at = expect(at, end, '-')) || at == end || *at != '>')
+            return NULL;
+        at = read_operand(&words->bits, at + 1, end, bit);
+    } else if (words->assigns && (at = read_operand(&words->bits, start, end, bit)) &&
+               (at = expect(at, end, '='))) {
+        at = read_measured(words, at, end, qubit);
+    }
+    if (!at || !(at = expect(at, end, ';')))
+        return NULL;
+    add_node(scan, words->measure_code, 2);
+    return at;
+}
+
 static const char *read_statement(const qv_words *words, const char *start, const char *end,
                                   qv_scan *scan) {
     const char *at = skip_head(start, end);
     const entry *head = at ? find(&words->heads, start, at) : NULL;
-    if (!head || scan->node_count >= scan->node_room ||
-        head->size > scan->wire_room - scan->wire_count)
+    if (!head)
+        return read_measurement(words, start, end, scan);
+    if (!has_room(scan, head->size))
         return NULL;
     int32_t *wires = scan->wires + scan->wire_count;
     for (int32_t i = 0; i < head->size; i++) {
-        if (!(at = read_operand(&words->registers, at, end, &wires[i])) ||
+        if (!(at = read_operand(&words->qubits, at, end, &wires[i])) ||
             !(at = expect(at, end, i + 1 < head->size ? ',' : ';')))
             return NULL;
         for (int32_t earlier = 0; earlier < i; earlier++)
             if (wires[earlier] == wires[i])
                 return NULL;
     }
-    scan->codes[scan->node_count] = head->value;
-    scan->spans[scan->node_count++] = scan->span;
-    scan->wire_count += head->size;
+    add_node(scan, head->value, head->size);
     return at;
 }
 

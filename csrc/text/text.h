@@ -1,4 +1,4 @@
-/* Fast paths for plain gate statements, such as `rz(pi/4) q[3];`.
+/* Fast paths for plain gate statements, such as `rz(pi/4) q[3];`, and measurements.
  *
  * They give no text a meaning of their own. The scanner only recalls what the general reader made
  * of the same words earlier, and stops at anything else. */
@@ -9,11 +9,13 @@ qv_words *qv_words_new(void);
 void qv_words_free(qv_words *words);
 void qv_words_clear(qv_words *words);
 
-/* Remember the text before a statement's operands, or a register (size -1 for a single qubit).
+/* Remember the text before a statement's operands, or a register (size -1 for a single wire).
  * A word that cannot be stored is left out, which costs only time. */
 void qv_learn_head(qv_words *words, const char *text, int32_t length, int32_t code, int32_t arity);
 void qv_learn_register(qv_words *words, const char *text, int32_t length, int32_t first,
-                       int32_t size);
+                       int32_t size, int32_t quantum);
+/* Remember that `measure q -> c;` has this code, and if `assigns`, `c = measure q;` too. */
+void qv_learn_measure(qv_words *words, int32_t code, int32_t assigns);
 
 typedef struct {
     int64_t position; /* in the text; moves past each statement read */

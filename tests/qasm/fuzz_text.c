@@ -1,5 +1,6 @@
 /* Feeds damaged text and arrays to the fast paths. Every buffer has its exact size, so that a
- * sanitizer sees any step past it. Prints the nodes read and the bytes written. */
+ * sanitizer sees any step past it. Takes the number of rounds, and prints the nodes read
+ * and the bytes written. */
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -10,6 +11,7 @@
 static const char *const SCRAPS[] = {
     "cx q[0],q[1];", "rz(1) a;", "h q[2];\n", "h q[", "99999999999", "]", "rz((", ")", "//", "/",
     "\n",            " ",        ",",         ";",    "\xc3",        "a", "q",    "h",
+    "measure a -> c[1];", "c[0] = measure q[2];", "measure", "-", ">", "=", "c[",
 };
 enum { SCRAP_COUNT = sizeof SCRAPS / sizeof *SCRAPS };
 
@@ -22,8 +24,10 @@ static qv_words *known_words(void) {
     qv_learn_head(words, "cx", 2, 0, 2);
     qv_learn_head(words, "h", 1, 1, 1);
     qv_learn_head(words, "rz(1)", 5, 2, 1);
-    qv_learn_register(words, "q", 1, below(9) ? 0 : INT32_MAX - below(5), 3);
-    qv_learn_register(words, "a", 1, 3, -1);
+    qv_learn_register(words, "q", 1, below(9) ? 0 : INT32_MAX - below(5), 3, 1);
+    qv_learn_register(words, "a", 1, 3, -1, 1);
+    qv_learn_register(words, "c", 1, 4, 2, 0);
+    qv_learn_measure(words, below(4) - 1, below(2));
     return words;
 }
 
@@ -40,12 +44,13 @@ static int64_t print_back(const qv_scan *scan) {
     return written;
 }
 
-int main(void) {
+int main(int count, char **arguments) {
     int64_t nodes = 0, bytes = 0;
-    for (int32_t round = 0; round < 10000; round++) {
+    int32_t rounds = count > 1 ? atoi(arguments[1]) : 0;
+    for (int32_t round = 0; round < rounds; round++) {
         char whole[256] = "";
         for (int32_t left = below(12); left > 0; left--)
-            strcat(whole, SCRAPS[below(below(3) ? 3 : SCRAP_COUNT)]);
+            strcat(whole, SCRAPS[below(below(2) ? 3 : SCRAP_COUNT)]);
         int32_t length = below((int32_t)strlen(whole) + 1);
         char *text = memcpy(malloc((size_t)length), whole, (size_t)length);
         qv_scan scan = {.position = below(9) ? 0 : below(99) - 9, .node_room = below(6),

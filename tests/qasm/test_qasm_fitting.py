@@ -22,7 +22,7 @@ def fitted(source, version, passes=(), **options):
     """The text, after checking that it reads back and that its receipts audit."""
     source = qvouch.loads(source, loop_bound=2) if isinstance(source, str) else source
     result = qvouch.optimize(source, passes=passes, format=f"qasm{version}", **options)
-    text = qvouch.dumps(result.program, f"qasm{version}")
+    text = qvouch.dumps(result.program, format=f"qasm{version}")
     assert qvouch.loads(text).id == result.program.id
     qvouch.audit(write_bundle(result.bundle), output=qvouch.loads(text))
     return text

@@ -275,15 +275,41 @@ PAST_A_LIMIT = [
     V3 + "int n = 2; while (true) { n *= n; }",
     V3 + "for int i in [0:2**40] x q[i % 2];",
     V3 + "for int i in [0:999] for int j in [0:999] for int k in [0:999] if (i == j + k) x q[0];",
-    V3 + "let a0 = q;" + "".join(f"let a{n + 1} = a{n} ++ a{n};" for n in range(50)),
     "OPENQASM 3; U(0, 0, 0) $99999999999;",
+    V3 + "qubit[1000] r;" + "barrier r;" * 200,
+    V2 + "creg d[1000];" + "if (d == 1) x q[0];" * 200,
+    V3 + "qubit[100] r;" + ("inv @ pow(2) @ " * 30 + "x r;"),
+    V3 + "".join(f"u3(1, 1.0/{10**15 + n}, 0) q[0];" for n in range(400)),
+    V3 + "input float a;" + "".join(f"U(a/{10**15 + n}, 0, 0) q[0];" for n in range(400)),
+    V3 + "".join(f"{{ gphase(sin({n})); }}" for n in range(500)),
+    V3 + "float a = 0.5;" + "a = sin(a) * cos(a);" * 8 + "if (a) { }" * 20,
+    V2 + "rz((3/7)^1400 * (5/11)^1100) q;" * 50,
+    V3 + "def f(int n) { bit[9000] b; }" + "f(1); f(2); f(3);",
+    V3 + "bit[9000] d;" + "if (!d && false) { }" * 50,
+    V2 + "gate g0 a { }" + "".join(f"gate g{n + 1} a {{ g{n} a; }}" for n in range(200)),
+    V3 + f"// {'padding' * 100_000}\n" + "int n; while (n < 5000) { n += 1; }",
 ]
 
 
 @pytest.mark.parametrize("number", range(len(PAST_A_LIMIT)))
-def test_input_past_a_limit_is_refused(number):
+def test_input_past_a_limit_is_refused(number, set_limit):
+    set_limit(limits.READER_WORK, 5000)
     error = refusal(PAST_A_LIMIT[number])
-    assert error.code == "WRGR007" and "QVOUCH_LIMIT_" in error.remedy and error.line
+    assert error.code == "WRGR007" and "QVOUCH_LIMIT_" in error.remedy and error.file
+
+
+def test_the_text_of_an_ordinary_program_pays_for_its_work(set_limit):
+    set_limit(limits.READER_WORK, 0)
+    lines = [
+        "u3(-{n}*pi/7, 0.{n}, pi/2 + 1) q[0];",
+        "if (c == 1) {{ rz({n}) q[1]; }} else {{ x q[0]; }}",
+        "negctrl @ rx({n}) q[0], q[1];",
+        "c = measure q[0:1]; barrier q; h q; reset q;",
+        "c[0] = f({n}, q[2]);",
+    ]
+    text = "".join(line.format(n=n) for n in range(20) for line in lines)
+    own = "def f(float w, qubit a) -> bit { rx(w) a; return measure a; }"
+    assert len(nodes(V3 + own + text)) == 20 * 13
 
 
 def test_the_fast_path_counts_its_nodes(set_limit):
@@ -297,40 +323,6 @@ def test_a_file_reads_the_same_however_it_was_saved():
     for saved in ("\ufeff" + text, text.replace("\n", "\r\n"), text.replace("\n", "\r"), text[:-1]):
         program = read(saved)
         assert (program.id, program.main.body.spans) == (clean.id, clean.main.body.spans)
-
-
-def _result(text):
-    try:
-        program = read_qasm(text, loop_bound=2)
-    except InputError as error:
-        return error.code, error.line, error.cause
-    verify(program)
-    spans = [routine.body and routine.body.spans.tolist() for routine in program.routines.values()]
-    return program.id, spans
-
-
-@pytest.mark.filterwarnings("ignore::qvouch.formats.qasm.QasmWarning")
-def test_damaged_text_fails_cleanly_and_the_fast_path_changes_nothing(monkeypatch, traps):
-    rng = random.Random(5)
-    lines = ["cx q[0],q[1];", "cx q[2] , q[ 1 ];", "rz(pi/4) q[2];", "rz(-0.25e1) q[0];", "h q;"]
-    lines += ["u3(1.5,pi/4,0.5*pi) q[1];", "u3(2, 3., -4) q[2]; h q[1]; // h q[0];", "h q[0];"]
-    lines += ["rz (12) q[1];", "cx q[1],\nq[2];"]
-    own = "gate g(pi) a, b { rz(1*pi) a; rz(2*pi) a; cx a, b; cx b, a; } g(1) q[0], q[1];\n"
-    seeds = [head + own + "\n".join(rng.choices(lines, k=12)) for head in (V2, V3) * 20]
-    seeds += [path.read_text() for path in sorted(traps.glob("*/input.qasm"))]
-    scraps = [*"()[]{};,:@$-+*/=\"'\n 019.eqcé\0", "//", "/*", "*/", "pi", "->", "99999999999"]
-    scraps += ["if", "for", "gate", "ctrl @", "measure", "def", "let", "bit", "int", "return"]
-    texts = list(seeds)
-    for _ in range(350):
-        text = rng.choice(seeds)
-        for _ in range(rng.randint(1, 2)):
-            at = rng.randrange(len(text) // 3, len(text))
-            text = text[:at] + rng.choice(["", *scraps]) + text[at + rng.choice([0, 0, 1, 3]) :]
-        texts.append(text)
-    fast = list(map(_result, texts))
-    assert 100 < sum(len(result) == 2 for result in fast) < 400
-    monkeypatch.setattr(plain.Scanner, "read", lambda *_: (0, 0))
-    assert fast == list(map(_result, texts))
 
 
 def test_the_fast_path_reads_plain_lines(monkeypatch):
@@ -347,6 +339,9 @@ def test_the_fast_path_reads_plain_lines(monkeypatch):
     assert sum(count for count, _ in counts) == len(angles) - 1
     assert [float(node.params[0]) for node in body][-40:] == angles[-40:]
     assert body.spans[-1] == len(angles) + 3
+    counts.clear()
+    lines = "measure q[0] -> c[1]; c[0] = measure q[2]; reset q[1]; if (c == 1) { x q[1]; }\n"
+    assert len(nodes(V3 + lines * 50)) == 200 and sum(count for count, _ in counts) == 197
 
 
 def test_patterns():

@@ -19,7 +19,7 @@ _BUILT_IN = {
 def _can_be_written(name: str, version: int) -> bool:
     empty = Routine.inferred("main", [Port(name, 1)], CircuitBuilder().region(), {})
     try:
-        qvouch.dumps(Program([empty], [Root("main")]), f"qasm{version}")
+        qvouch.dumps(Program([empty], [Root("main")]), format=f"qasm{version}")
     except qvouch.InputError:
         return False
     return True

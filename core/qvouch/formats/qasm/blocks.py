@@ -10,14 +10,16 @@ The normal form, which the writer inverts:
 
 from __future__ import annotations
 
+from array import array
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from fractions import Fraction
 from itertools import chain
 from typing import Any, NamedTuple
 
 from qvouch import limits
 from qvouch.formats.qasm.dialects import EULER_GATES
-from qvouch.ir.angle import ZERO, Angle
+from qvouch.ir.angle import ZERO, Angle, Atom
 from qvouch.ir.circuit import CircuitBuilder, Region
 from qvouch.ir.ops import Call, Invocation, Op
 from qvouch.ir.routine import Port, Routine
@@ -51,18 +53,20 @@ class Block:
         self.phase = phase
 
     def extend(self, other: Block) -> None:
+        limits.spend(len(other.nodes) // 32)
         self.nodes += other.nodes
         self.phase += other.phase
 
     def wires(self) -> set[int]:
+        limits.spend(sum(1 + len(node.wires) // 8 for node in self.nodes))
         return set(chain.from_iterable(node.wires for node in self.nodes))
 
     def move_to(self, builder: CircuitBuilder) -> None:
         for node in self.nodes:
             times = node.times
-            builder.codes.extend([builder.code(node.op)] * times)
+            builder.codes.extend(array("i", [builder.code(node.op)]) * times)
             builder.wires.extend(node.wires)
-            builder.spans.extend([node.span] * times)
+            builder.spans.extend(array("q", [node.span]) * times)
         self.nodes.clear()
 
 
@@ -87,6 +91,7 @@ class Routines:
         self.with_euler_gates: set[str] = set()
         self._blocks: dict[tuple[Any, ...], str] = {}
         self._uses: Counter[str] = Counter()
+        self._heights: dict[str, int] = {}
 
     def add(
         self,
@@ -104,6 +109,10 @@ class Routines:
         routine = self.by_name[name] = Routine.inferred(
             name, ports, body, self.by_name, params, span
         )
+        limits.spend(100)
+        heights = self._heights
+        heights[name] = 1 + max(map(heights.__getitem__, routine.references), default=0)
+        limits.NESTING.check(heights[name])
         ops = () if body is None else body.table
         if any(op.name in EULER_GATES for op in ops) or self.with_euler_gates.intersection(
             routine.references
@@ -133,6 +142,7 @@ class Routines:
             op, operands, _ = block.nodes[0]
             if isinstance(op, Call) and not any(index in a.symbols for a in op.params):
                 return Part(op.parts[0].routine, op.params, tuple(operands))
+        limits.spend(100 + len(symbols) // 16 + sum(3 + len(n.wires) // 2 for n in block.nodes))
         builder = CircuitBuilder()
         Block(block.nodes).move_to(builder)
         positions = {wire: position for position, wire in enumerate(wires)}
@@ -157,7 +167,18 @@ def spelled_phase(body: Region) -> Angle:
     for op, count in body.counts.items():
         for position, sign in EULER_GATES.get(op.name, {}).items():
             shares[op.params[position]] += sign * count
-    pi = sum(angle.pi * share for angle, share in shares.items() if angle.pi)
-    rational = sum(angle.rational * share for angle, share in shares.items() if angle.rational)
-    terms = [(atom, n * share) for angle, share in shares.items() for atom, n in angle.terms]
-    return Angle(pi, rational, terms) / 2
+    pi = rational = Fraction(0)
+    factors: dict[Atom, Fraction] = {}
+    for angle, share in shares.items():
+        pi, rational = _plus(pi, angle.pi, share), _plus(rational, angle.rational, share)
+        for atom, factor in angle.terms:
+            factors[atom] = _plus(factors.get(atom, Fraction(0)), factor, share)
+    return Angle(pi, rational, factors.items()) / 2
+
+
+def _plus(total: Fraction, amount: Fraction, times: int) -> Fraction:
+    """Each new denominator makes the sum longer, and the next addition slower."""
+    if amount:
+        total += amount * times
+        limits.NUMBER_BITS.check(total.denominator.bit_length())
+    return total

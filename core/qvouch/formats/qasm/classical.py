@@ -4,23 +4,27 @@ Bits are wires. Every other variable is followed while reading, and leaves no tr
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from qvouch import limits
 from qvouch.formats.qasm import conditions
 from qvouch.formats.qasm.blocks import BITS, Block, Node
 from qvouch.formats.qasm.control import CLEAR, branch, without_idle_clearing
-from qvouch.formats.qasm.expressions import Evaluator, convert
+from qvouch.formats.qasm.expressions import Evaluator
 from qvouch.formats.qasm.operations import broadcast
 from qvouch.formats.qasm.problems import malformed, mismatch, needs_constant, plural, unsupported
-from qvouch.formats.qasm.state import State, Type, Variable
+from qvouch.formats.qasm.state import State, Variable
 from qvouch.formats.qasm.syntax import MISSING, Assignment, Declaration, Expr, Subroutine
+from qvouch.formats.qasm.typed import convert
 from qvouch.formats.qasm.values import (
     Array,
     Duration,
     Index,
     NeedsValue,
     Test,
+    Turn,
+    Type,
     Value,
     Wires,
     integer,
@@ -31,6 +35,8 @@ from qvouch.ir import ops
 from qvouch.ir.angle import Angle
 from qvouch.ir.circuit import CircuitBuilder
 from qvouch.ir.routine import Routine
+
+_NUMBERS = (Angle, Index, Turn)
 
 
 def declare(state: State, statement: Declaration) -> None:
@@ -55,13 +61,13 @@ def declare(state: State, statement: Declaration) -> None:
     elif qualifier == "input":
         if kind.name not in ("float", "angle") or kind.shape or expr is not MISSING:
             raise unsupported(f"this 'input {type_expr.text}'", "use input float or input angle")
-        state.declare(name, Variable(Angle.symbol(name)))
+        state.declare(name, Variable(_parameter(name, kind)))
         unit.symbols.append(name)
     elif qualifier == "const":
         if expr is MISSING:
             raise malformed(f"the constant '{name}' has no value")
         value = _followed(state, expr, kind)
-        shared = not isinstance(value, Index | Angle) or not real(value).symbols
+        shared = not any(isinstance(v, _NUMBERS) and real(v).symbols for v in _scalars(value))
         state.declare(name, Variable(value, constant=shared))
     elif kind.name == "bit" or (kind == Type("bool") and (expr is MISSING or _acts(state, expr))):
         _declare_bits(state, statement, kind.size, is_global)
@@ -70,6 +76,10 @@ def declare(state: State, statement: Declaration) -> None:
     else:
         value = _zero(state, kind) if expr is MISSING else _followed(state, expr, kind)
         state.declare(name, Variable(value, kind))
+
+
+def _parameter(name: str, kind: Type) -> Value:
+    return Turn(Angle.symbol(name), kind.size) if kind.name == "angle" else Angle.symbol(name)
 
 
 def _acts(state: State, expr: Expr) -> bool:
@@ -96,28 +106,31 @@ def _declare_bits(state: State, statement: Declaration, size: int | None, is_glo
 
 
 def _zero(state: State, kind: Type) -> Value:
-    value: Value = Duration(rational(0), "dt") if kind.name == "duration" else 0
+    zero = Duration(rational(0), "dt") if kind.name == "duration" else 0
+    value = convert(zero, kind._replace(shape=()))
     for size in reversed(kind.shape):
         value = Array((value,) * size)
-    state.work(0, sum(kind.shape))
-    return value if kind.shape else convert(value, kind)
+    limits.spend(sum(kind.shape) // 16)
+    return value
 
 
 def _followed(state: State, expr: Expr, kind: Type) -> Value:
     """The value that a variable takes, which must not depend on a measurement."""
     if not _acts(state, expr):
         value = Evaluator(state, for_real=kind.name in ("float", "angle")).value(expr)
-        state.work(0, 25 * math.prod(kind.shape) if kind.shape else 0)
+        limits.spend(8 * math.prod(max(size, 1) for size in kind.shape))
         value = convert(value, kind)
-        if not _depends_on_bits(value):
+        if not any(map(conditions.is_run_time, _scalars(value))):
             return value
     raise unsupported(f"a run-time value of type '{kind.name}'", "keep run-time values in bits")
 
 
-def _depends_on_bits(value: Value) -> bool:
+def _scalars(value: Value) -> Iterator[Value]:
     if isinstance(value, Array):
-        return any(map(_depends_on_bits, value.items))
-    return conditions.is_run_time(value)
+        for item in value.items:
+            yield from _scalars(item)
+    else:
+        yield value
 
 
 def assign(state: State, statement: Assignment) -> None:
@@ -150,7 +163,7 @@ def _store(state: State, target: Wires, expr: Expr) -> None:
         _require_width(target, len(qubits.items))
         _mark_written(state, target.items)
         pairs = [operand._replace(single=False) for operand in (qubits, target)]
-        state.emit(ops.Measure(), broadcast(state, pairs))
+        state.emit(ops.Measure(), broadcast(pairs))
     elif _acts(state, expr):
         call(state, expr.text, expr.parts, target)
     else:
@@ -166,15 +179,18 @@ def _require_width(target: Wires, width: int) -> None:
 
 
 def _mark_written(state: State, bits: Sequence[int]) -> None:
-    unit = state.unit
-    if unit.kind == "def":
-        selected = any(map(state.slot, bits))
-        unit.written_bits.update(range(BITS, BITS + unit.bit_count) if selected else bits)
+    limits.spend(len(bits) // 2)
+    for bit in bits:
+        slot = state.slot(bit)
+        if slot is None:
+            state.unit.written_bits.add(bit)
+        else:
+            _mark_written(state, slot.choices)
 
 
 def _copy(state: State, target: Wires, value: Value) -> None:
     bits = target.items
-    state.work(3 * (len(bits) - 1) if bits else 0)
+    limits.spend(20 * len(bits))
     tests: Sequence[conditions.Truth]
     if isinstance(value, Wires) and not value.quantum:
         _require_width(target, len(value.items))
@@ -219,7 +235,7 @@ def _result_bits(state: State, expr: Expr) -> Wires:
 
 
 class Instance(NamedTuple):
-    """A subroutine for some values of its integer arguments. Bits are numbered from BITS."""
+    """A subroutine for some values of its integers and angles. Bits are numbered from BITS."""
 
     routine: Routine
     result: Sequence[int]
@@ -227,15 +243,15 @@ class Instance(NamedTuple):
 
 
 def _instance(state: State, source: Subroutine, kinds: list[Type], values: list[Value]) -> Instance:
-    fixed = {n: values[n] for n, kind in enumerate(kinds) if kind.name not in _PASSED}
-    key = (source.name, *fixed.values())
+    fixed = {number: value for number, value in enumerate(values) if not _is_passed(value)}
+    key = (source.name, *fixed.items())
     known = state.instances.get(key)
     if isinstance(known, Instance):
         return known
     if source.name in state.calling:
         raise unsupported(f"recursion in '{source.name}'", "use a loop")
     state.calling.add(source.name)
-    state.work(40)
+    limits.spend(150)
     try:
         state.instances[key] = instance = _read_instance(state, source, kinds, fixed)
     except NeedsValue as need:
@@ -254,7 +270,7 @@ def _read_instance(
             elif number in fixed:
                 variable = Variable(fixed[number], kind)
             else:
-                variable = Variable(Angle.symbol(param.name), kind)
+                variable = Variable(_parameter(param.name, kind), kind)
                 unit.symbols.append(param.name)
             state.declare(param.name, variable)
         state.run(source.body)
@@ -265,6 +281,7 @@ def _read_instance(
     block, builder = without_idle_clearing(state, unit.block), CircuitBuilder()
     first_uses: dict[int, bool] = {}
     for op, wires, _ in block.nodes:
+        limits.spend(5 + 2 * len(wires))
         inner = state.overwrites.get(op.parts[0].routine, ()) if isinstance(op, ops.Call) else ()
         for position, wire in enumerate(wires):
             first_uses.setdefault(
@@ -278,8 +295,11 @@ def _read_instance(
     return Instance(routine, result, unit.written_bits)
 
 
-# Arguments of these types are passed; any other makes an instance of the subroutine for its value.
-_PASSED = ("qubit", "bit", "float", "angle")
+def _is_passed(argument: Value) -> bool:
+    """Any other argument makes an instance of the subroutine for its value."""
+    if isinstance(argument, Turn):
+        return bool(argument.value.symbols)
+    return isinstance(argument, Wires | Angle)
 
 
 def call(state: State, name: str, arguments: Sequence[Expr], target: Wires | None) -> Wires:
@@ -296,13 +316,13 @@ def call(state: State, name: str, arguments: Sequence[Expr], target: Wires | Non
     registers = [value for value in values if isinstance(value, Wires)]
     qubits = [wire for register in registers if register.quantum for wire in register.items]
     passed = [wire for register in registers if not register.quantum for wire in register.items]
-    state.work(0, len(qubits) + instance.routine.bit_count)
+    limits.spend(60 + len(qubits) // 4 + 2 * instance.routine.bit_count)
     if len(set(qubits)) < len(qubits):
         raise mismatch(f"one qubit is passed to '{name}' twice", "give it distinct qubits")
     if target is not None:
         _require_width(target, len(instance.result))
     bits = _bind_bits(state, instance, passed, () if target is None else target.items)
-    angles = [real(v) for v, kind in zip(values, kinds, strict=True) if kind.name in _PASSED[2:]]
+    angles = [real(value) for value in values if isinstance(value, _NUMBERS) and _is_passed(value)]
     if qubits or bits:
         state.emit(instance.routine.call(*angles), (*qubits, *bits))
     elif instance.routine.body is not None:
@@ -319,9 +339,6 @@ def call(state: State, name: str, arguments: Sequence[Expr], target: Wires | Non
 def _argument(state: State, expr: Expr, kind: Type) -> Value:
     if kind.shape:
         raise unsupported("passing an array")
-    if kind.name in ("float", "angle"):
-        value = real(Evaluator(state, for_real=True).value(expr))
-        return value if value.symbols else convert(value, kind)
     if kind.name not in ("qubit", "bit"):
         fixed = _followed(state, expr, kind)
         return integer(fixed) if isinstance(fixed, Index) else fixed

@@ -1,6 +1,5 @@
 """Boolean expressions over bits that are known only at run time."""
 
-from fractions import Fraction
 from typing import TypeAlias, cast
 
 from qvouch import limits
@@ -37,22 +36,24 @@ def truth(value: Value) -> Truth:
     if isinstance(value, Test | Junction):
         return value
     if isinstance(value, Wires) and not value.quantum:
+        limits.spend(len(value.items) // 4)
         bits = tuple(value.items)
         return Test(bits, 1) if len(bits) == 1 else _test(bits, 0, "!=")
-    return int(approximate(value) != 0)
+    return int((value if isinstance(value, int) else approximate(value)) != 0)
 
 
 def _test(bits: tuple[int, ...], value: int, comparator: str) -> Truth:
     if len(set(bits)) < len(bits):
         raise unsupported("a comparison that reads one bit twice")
     if value < 0 or not bits:
-        return int(COMPARATORS[comparator](Fraction(0), Fraction(value)))
+        return int(COMPARATORS[comparator](0, value))
     return Test(bits, value, cast(Comparator, comparator))
 
 
 def negation(value: Truth) -> Truth:
     if isinstance(value, int):
         return int(not value)
+    limits.spend(3)
     if isinstance(value, Junction):
         first, second = negation(value.first), negation(value.second)
         assert not isinstance(first, int) and not isinstance(second, int)
@@ -67,6 +68,9 @@ def conjunction(first: Truth, second: Truth) -> Truth:
         return second if first else 0
     if isinstance(second, int):
         return first if second else 0
+    limits.spend(
+        sum(3 + len(test.bits) // 16 for test in (first, second) if isinstance(test, Test))
+    )
     if (
         isinstance(first, Test)
         and isinstance(second, Test)
@@ -106,6 +110,7 @@ def combine(mark: str, left: Value, right: Value) -> Truth:
 def _comparison(register: Wires, mark: str, value: int) -> Truth:
     if register.quantum:
         raise unsupported("a comparison of qubits", "measure them first")
+    limits.spend(len(register.items) // 4)
     bits = tuple(register.items)
     if register.signed and mark not in ("==", "!="):
         raise unsupported(f"'{mark}' on bits cast to a signed integer", "cast them to uint")

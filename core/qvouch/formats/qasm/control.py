@@ -7,11 +7,12 @@ from qvouch import limits
 from qvouch.errors import InputError
 from qvouch.formats.qasm import syntax
 from qvouch.formats.qasm.blocks import Block, Node, Part
-from qvouch.formats.qasm.conditions import Truth, truth
-from qvouch.formats.qasm.expressions import Evaluator, convert
+from qvouch.formats.qasm.conditions import Truth, is_run_time, truth
+from qvouch.formats.qasm.expressions import Evaluator
 from qvouch.formats.qasm.operations import duration
 from qvouch.formats.qasm.problems import mismatch, unsupported
-from qvouch.formats.qasm.state import State, Type, Variable
+from qvouch.formats.qasm.state import State, Variable
+from qvouch.formats.qasm.typed import convert
 from qvouch.formats.qasm.values import (
     Array,
     Duration,
@@ -19,14 +20,13 @@ from qvouch.formats.qasm.values import (
     Junction,
     NeedsValue,
     Test,
+    Type,
     Value,
     Wires,
 )
 from qvouch.ir import ops
 from qvouch.ir.angle import Angle
 
-# After so many rounds, a loop that is on course to go far past the limit is refused.
-_SAMPLED_ROUNDS = 200
 # The one operation that starts a local bit at zero, told from an assignment by its identity.
 CLEAR = ops.SetBit(False)
 
@@ -39,11 +39,13 @@ def read_body(state: State, body: syntax.Body, *, run_time: bool = False) -> Blo
 
 def without_idle_clearing(state: State, block: Block) -> Block:
     """Drops the clearing of each local bit that is overwritten before anything reads it."""
+    limits.spend(len(block.nodes) // 16)
     if not any(node.op is CLEAR for node in block.nodes):
         return block
     overwritten: set[int] = set()
     kept = []
     for op, wires, span in reversed(block.nodes):
+        limits.spend(3 + len(wires) // 4)
         if op is CLEAR:
             wires = [wire for wire in wires if wire not in overwritten]
         if isinstance(op, ops.Measure | ops.SetBit):
@@ -76,14 +78,14 @@ def branch(state: State, test: Truth, then: Block, otherwise: Block | None) -> B
     if isinstance(test, int):
         return then if test else otherwise or Block()
     if isinstance(test, Junction):
-        state.work(len(then.nodes) + len(otherwise.nodes if otherwise else ()))
         inner = branch(state, test.second, then, otherwise)
         return branch(state, test.first, *((inner, otherwise) if test.both else (then, inner)))
     parts = [state.part("if", block) for block in (then, otherwise) if block is not None]
     positions, qubits, bits = _operands(state, parts, test.bits)
     invocations = tuple(part.within(positions) for part in parts)
     op = ops.Conditional(qubits, bits, invocations, _condition(test, positions))
-    state.count(1, len(positions))
+    state.count(1)
+    limits.spend(60 + len(positions))
     return Block([Node(op, tuple(positions), state.span)])
 
 
@@ -99,7 +101,7 @@ def read_if(state: State, statement: syntax.If) -> None:
     blocks = [then]
     if state.version == 2 and isinstance(test, Test) and then.wires().isdisjoint(test.bits):
         # Version 2 can write back only one operation under each condition.
-        state.work(10 * sum(node.times - 1 for node in then.nodes))
+        limits.spend(10 * sum(node.times for node in then.nodes))
         blocks = [Block([single]) for node in then.nodes for single in node.each()]
     for block in blocks:
         state.unit.block.extend(branch(state, test, block, otherwise))
@@ -122,19 +124,13 @@ def emit_box(state: State, block: Block, timing: Duration | None) -> None:
 
 
 def read_while(state: State, statement: syntax.Loop) -> None:
-    outer_rounds = state.rounds
-    state.rounds = max(outer_rounds, 2)
-    try:
-        while isinstance(test := truth(Evaluator(state).value(statement.condition)), int):
-            if not test:
-                return
-            changes = state.assignments
-            state.work(16)
-            state.unit.block.extend(read_body(state, statement.body))
-            if state.assignments == changes:
-                raise mismatch("this loop never ends", "let its condition depend on a measurement")
-    finally:
-        state.rounds = outer_rounds
+    while isinstance(test := truth(Evaluator(state).value(statement.condition)), int):
+        if not test:
+            return
+        changes = state.assignments
+        state.unit.block.extend(read_body(state, statement.body))
+        if state.assignments == changes:
+            raise mismatch("this loop never ends", "let its condition depend on a measurement")
     if isinstance(test, Junction):
         raise unsupported("this condition in a 'while'", "compare bits with one constant")
     bound = state.loop_bound if statement.bound is None else statement.bound
@@ -158,7 +154,6 @@ def read_for(state: State, statement: syntax.For) -> None:
     values = _loop_values(state, statement.values)
     if not values:
         return
-    count = _length(values)
     if isinstance(values, range) and _holds(kind, values) and id(statement) not in state.unrolled:
 
         def body(index: str) -> None:
@@ -168,23 +163,28 @@ def read_for(state: State, statement: syntax.For) -> None:
         if emit_repeat(state, statement.variable, values, body):
             return
         state.unrolled[id(statement)] = statement
-    state.span = statement.span
-    limits.READER_WORK.check(count)
-    # An inner loop need not take as many rounds each time, so only a far excess is refused ahead.
-    limits.READER_WORK.check(state.rounds * count // 8)
-    state.rounds *= count
+    state.span, unit = statement.span, state.unit
+    written, unit.written_bits = unit.written_bits, set()
     try:
-        start = state.steps
-        for number, value in enumerate(values):
-            state.work()
-            if number == _SAMPLED_ROUNDS:
-                limits.READER_WORK.check((state.steps - start) * count // number // 3)
-            with state.capture() as block:
-                state.declare(statement.variable, Variable(convert(value, kind)))
-                block.extend(read_body(state, statement.body))
-            state.unit.block.extend(block)
+        _unroll(state, statement, kind, values)
+        # The variable is a copy of a bit, but is read as that bit itself.
+        if isinstance(values[0], Wires):
+            bits = {wire for value in values if isinstance(value, Wires) for wire in value.items}
+            if unit.written_bits and (bits & unit.written_bits or any(map(state.slot, bits))):
+                raise unsupported("changing the bits that a loop runs over", "loop over an index")
     finally:
-        state.rounds //= count
+        limits.spend(len(unit.written_bits) // 8)
+        written.update(unit.written_bits)
+        unit.written_bits = written
+
+
+def _unroll(state: State, statement: syntax.For, kind: Type, values: Sequence[Value]) -> None:
+    limits.spend(10 * _length(values))
+    for value in values:
+        with state.capture() as block:
+            state.declare(statement.variable, Variable(convert(value, kind)))
+            block.extend(read_body(state, statement.body))
+        state.unit.block.extend(block)
 
 
 def _holds(kind: Type, values: range) -> bool:
@@ -197,10 +197,13 @@ def _loop_values(state: State, expr: syntax.Expr) -> range | Sequence[Value]:
         return Evaluator(state).steps(expr)
     value = Evaluator(state).value(expr)
     if isinstance(value, Wires) and not value.quantum:
-        state.work(len(value.items))
+        limits.spend(2 * len(value.items))
         return [Wires((wire,), False, True) for wire in value.items]
     if not isinstance(value, Array):
         raise mismatch("a loop runs over a range, a set, an array or bits")
+    limits.spend(len(value.items))
+    if any(map(is_run_time, value.items)):
+        raise unsupported("a loop over a set of run-time values", "loop over a register")
     match value.items:
         case (int(first), int(second), *_) if first != second:
             steps = range(first, first + (second - first) * len(value.items), second - first)
@@ -216,6 +219,7 @@ def _length(values: Sequence[Value]) -> int:
 def emit_repeat(state: State, index: str, values: range, body: Callable[[str], None]) -> bool:
     """Reads the body once, with the index as a symbol. False if the rounds differ too much."""
     unit, count = state.unit, _length(values)
+    limits.spend(50 + len(unit.symbols) // 16)
     while index in unit.symbols:
         index += "_"
     unit.symbols.append(index)
@@ -255,7 +259,7 @@ def _rounds(
     """The wires of each round, or of just one if the index selects none."""
     if not any(_selected_by(state, wire, index) for wire in wires):
         return [wires]
-    state.work(0, count * (2 * len(wires) + 4))
+    limits.spend(count * (len(wires) + 3))
     rounds = list(zip(*(_column(state, w, index, values) for w in wires), strict=True))
     if any(len(set(row)) < len(wires) for row in rounds):
         raise NeedsValue(frozenset([index]))
@@ -268,7 +272,7 @@ def _selected_by(state: State, wire: int, index: str) -> bool:
         return slot is not None
     if isinstance(slot.choices, range):
         return False
-    state.work(len(slot.choices))
+    limits.spend(len(slot.choices))
     return any(_selected_by(state, choice, index) for choice in slot.choices)
 
 
@@ -282,5 +286,5 @@ def _column(state: State, wire: int, index: str, values: range) -> list[int]:
             if step.denominator == start.denominator == 1:
                 first, stride = int(start), int(step)
                 return [state.select(slot.choices, first + stride * value) for value in values]
-    state.work(2 * len(values))
+    limits.spend(10 * len(values))
     return [state.resolve(wire, {index: Angle.of(value)}) for value in values]

@@ -1,6 +1,6 @@
 """What the gate names of each version mean."""
 
-from qvouch.ir.gate_table import CONTROLLED_GATES, GATES
+from qvouch.ir.gate_table import CONTROLLED_NAMES, GATES, base_and_controls
 from qvouch.ir.ops import Gate, Op
 
 _STDGATES = "p x y z h s sdg t tdg sx rx ry rz cx cy cz cp crx cry crz ch swap ccx cswap cu id"
@@ -46,15 +46,13 @@ DEFINITIONS = {
 # half the sum of the angles at these positions, with these signs.
 EULER_GATES = {"u": {0: 1}, "u2": {0: -1, 1: -1}, "u3": {1: -1, 2: -1}}
 
-_UNDER_CONTROL = {base: name for name, base in CONTROLLED_GATES.items()}
-
 
 def controlled_gate(op: Op, states: tuple[bool, ...]) -> Gate | None:
     """The standard gate, if any, that control modifiers make of an operation."""
     if not isinstance(op, Gate) or op.name in EULER_GATES or not all(states):
         return None
-    base, controls = CONTROLLED_GATES.get(op.name, (op.name, 0))
-    name = _UNDER_CONTROL.get(("p" if base == "u1" else base, controls + len(states)))
+    base, controls = base_and_controls(op.name)
+    name = CONTROLLED_NAMES.get(("p" if base == "u1" else base, controls + len(states)))
     return None if name is None else Gate(name, op.params)
 
 

@@ -2,33 +2,31 @@
 
 import math
 from collections.abc import Sequence
-from fractions import Fraction
 from typing import cast
 
 from qvouch import limits
 from qvouch.formats.qasm import conditions
 from qvouch.formats.qasm.problems import malformed, mismatch, undeclared, unsupported
-from qvouch.formats.qasm.state import State, Type
+from qvouch.formats.qasm.state import State
 from qvouch.formats.qasm.syntax import MISSING, Expr, Subroutine
+from qvouch.formats.qasm.typed import convert, operate
 from qvouch.formats.qasm.values import (
     Array,
     Duration,
     Index,
-    NeedsValue,
     TimeUnit,
+    Type,
     Value,
     Wires,
-    approximate,
+    Word,
     arithmetic,
-    constant,
     describe,
-    has_power,
     integer,
     literal,
     rational,
     real,
-    whole,
 )
+from qvouch.formats.qasm.work import spend_on
 from qvouch.ir.angle import PI, Angle
 
 _FUNCTIONS = {
@@ -53,9 +51,11 @@ class Evaluator:
         self.for_real = for_real
 
     def value(self, expr: Expr) -> Value:
-        kind, text, parts = expr
-        if self.state.repeating:
-            self.state.work(0, 10)
+        value = self._evaluate(*expr)
+        spend_on(value)
+        return value
+
+    def _evaluate(self, kind: str, text: str, parts: tuple[Expr, ...]) -> Value:
         if kind == "number":
             return int(text) if len(text) < 19 and text.isdigit() else literal(text)
         if kind == "name":
@@ -69,8 +69,7 @@ class Evaluator:
             result = self.value(parts[0])
             for mark, operand in zip(text.split(), parts[1:], strict=True):
                 result = self._binary(mark, result, operand)
-                if isinstance(result, Angle) and len(result.terms) > 8:
-                    self.state.work(2 * len(result.terms))
+                spend_on(result)
             return result
         if kind == "unary":
             return self._unary(text, self.value(parts[0]))
@@ -84,8 +83,9 @@ class Evaluator:
             return Array(tuple(map(self.value, parts)))
         if kind == "duration":
             return Duration(rational(self.value(parts[0])), cast(TimeUnit, text))
+        limits.spend(len(text) // 16)
         if kind == "string" and set(text) - {"_"} and set(text) <= set("01_"):
-            return literal(f"0b{text}")
+            return Word(integer(literal(f"0b{text}")), Type("bit", len(text.replace("_", ""))))
         if kind == "measure":
             raise unsupported("a measurement in this place", "assign it to bits first")
         raise malformed(f"this {kind} cannot be used as a value")
@@ -138,14 +138,22 @@ class Evaluator:
         step = 1 if step is None else step
         if step == 0:
             raise mismatch("the step of a range cannot be 0")
-        ends = [start or 0, end or 0]
-        if length is not None:
-            for side, given in enumerate((start, end)):
-                if given is None:
-                    ends[side] = length - 1 if (side == 1) == (step > 0) else 0
-                else:
-                    ends[side] = self.state.select(range(length), given)
-        return range(ends[0], ends[1] + (1 if step > 0 else -1), step) if length != 0 else range(0)
+        direction = 1 if step > 0 else -1
+        written = range(start or 0, (end or 0) + direction, step)
+        if length is None:
+            return written
+        if written and start is not None and end is not None:
+            if (start < 0) != (written[-1] < 0):
+                raise unsupported("a slice that passes from -1 to 0, or back", "join two with ++")
+            end = written[-1]
+        first, last = (
+            outermost if given is None else self.state.select(range(length), given)
+            for given, outermost in zip((start, end), (0, length - 1)[::direction], strict=True)
+        )
+        if not length or (last - first) * direction < 0:
+            remedy = "a range is start:end or start:step:end, and includes its end"
+            raise mismatch("this slice is empty", remedy)
+        return range(first, last + direction, step)
 
     def _indexed(self, base: Value, index: Expr) -> Value:
         if isinstance(base, Wires):
@@ -155,6 +163,8 @@ class Evaluator:
         position = self.integer(index)
         if isinstance(base, Array):
             return base.items[self.state.select(range(len(base.items)), position)]
+        if isinstance(base, Word):
+            position = self.state.select(range(base.width), position)
         if position < 0 or not isinstance(base, int | Index):
             raise mismatch(f"{describe(base)} has no bit at the index {position!s:.40}")
         return integer(base) >> position & 1
@@ -167,7 +177,7 @@ class Evaluator:
             steps = self.steps(index, len(register.items))
             stop = steps.stop if steps.stop >= 0 else None
             items = register.items[steps.start : stop : steps.step]
-            self.state.work(0, 0 if isinstance(items, range) else len(items))
+            limits.spend(10 if isinstance(items, range) else 10 + len(items) // 32)
             return Wires(items, register.quantum)
         chosen = self.value(index)
         positions = chosen.items if isinstance(chosen, Array) else (chosen,)
@@ -183,7 +193,7 @@ class Evaluator:
         if mark in ("-", "+"):
             if isinstance(operand, Angle):
                 return -operand if mark == "-" else operand
-            return arithmetic("*", operand, -1 if mark == "-" else 1)
+            return operate("*", operand, -1 if mark == "-" else 1)
         if self.state.version == 2:
             raise malformed(f"'{mark}' is not an operator of OpenQASM 2")
         if mark == "~" and not (conditions.is_run_time(operand) and conditions.is_boolean(operand)):
@@ -201,12 +211,11 @@ class Evaluator:
         if mark == "++":
             return self._joined(left, right)
         if conditions.is_run_time(left) or conditions.is_run_time(right):
-            self.state.work(0, sum(len(v.items) for v in (left, right) if isinstance(v, Wires)))
             return conditions.combine(mark, left, right)
         if mark == "/" and isinstance(left, int | Index) and isinstance(right, int | Index):
             if self.state.real_division:
                 return real(left) / real(right)
-            quotient = arithmetic(mark, left, right)
+            quotient = operate(mark, left, right)
             if self.for_real and real(quotient) != real(left) / real(right):
                 first_text, second_text = (f"{real(v)!s:.30}" for v in (left, right))
                 self.state.warn(
@@ -214,13 +223,15 @@ class Evaluator:
                     f"remainder; for a real quotient write 1.0*{first_text}/{second_text}"
                 )
             return quotient
-        return arithmetic(mark, left, right)
+        return operate(mark, left, right)
 
     def _joined(self, left: Value, right: Value) -> Wires:
         if not (isinstance(left, Wires) and isinstance(right, Wires)) or left[1] != right[1]:
             raise mismatch("'++' joins qubits with qubits, or bits with bits")
         limits.WIRES.check(len(left.items) + len(right.items))
-        self.state.work(0, (len(left.items) + len(right.items)) // 8)
+        limits.spend((len(left.items) + len(right.items)) // 4)
+        if not set(left.items).isdisjoint(right.items):
+            raise mismatch("'++' cannot join a register with a part of itself")
         return Wires((*left.items, *right.items), left.quantum)
 
     def _call(self, name: str, parts: tuple[Expr, ...]) -> Value:
@@ -244,56 +255,3 @@ class Evaluator:
         if name in ("rotl", "rotr", "real", "imag"):
             raise unsupported(f"'{name}'")
         raise undeclared("the function", name, _FUNCTIONS)
-
-
-def convert(value: Value, target: Type) -> Value:
-    """A value as a variable of some type holds it. Floats keep their exact value."""
-    name, size, shape = target
-    if shape:
-        if not isinstance(value, Array) or len(value.items) != shape[0]:
-            raise mismatch(f"expected an array of {shape[0]} items")
-        return Array(tuple(convert(item, Type(name, size, shape[1:])) for item in value.items))
-    if name == "bool":
-        return conditions.truth(value)
-    if name == "duration" and isinstance(value, Duration):
-        return value
-    if name in ("duration", "qubit"):
-        raise mismatch(f"{describe(value)} cannot be converted to a {name}")
-    if name == "float":
-        return real(value)
-    if name == "angle":
-        return _angle(real(value), size)
-    if isinstance(value, Wires) and not value.quantum:
-        if size is not None and size < len(value.items):
-            raise mismatch(f"{len(value.items)} bits do not fit in {name}[{size}]")
-        return value._replace(signed=name == "int" and size in (None, len(value.items)))
-    if conditions.is_run_time(value):
-        return value
-    return _fixed_width(value, name, 1 if name == "bit" and size is None else size)
-
-
-def _fixed_width(value: Value, name: str, size: int | None) -> Value:
-    if isinstance(value, Angle) and value.symbols:
-        value = whole(Angle.apply("trunc", value))
-    if isinstance(value, Index):
-        if name == "int" and size is None and not has_power(value.value):
-            return value
-        raise NeedsValue(value.value.symbols)
-    number = value if isinstance(value, int) else math.trunc(approximate(value))
-    if size is None:
-        if number < 0 and name == "uint":
-            raise mismatch("a uint of no stated width cannot be negative", "use int")
-        return number
-    offset = 1 << size - 1 if name == "int" else 0
-    return (number + offset) % (1 << size) - offset
-
-
-def _angle(value: Angle, size: int | None) -> Angle:
-    """An angle lies within one turn, and a width rounds it to a binary fraction of a turn."""
-    turn = PI * 2
-    turns = (
-        value.pi / 2 if value.is_pi_multiple else approximate(constant(value)) / approximate(turn)
-    )
-    if size is None:
-        return value - turn * math.floor(turns)
-    return turn * Fraction(round(turns * 2**size) % 2**size, 2**size)

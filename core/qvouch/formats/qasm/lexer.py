@@ -1,6 +1,7 @@
 """Tokens, read one at a time from UTF-8 bytes whose lines end in LF."""
 
 import re
+import sys
 
 from qvouch.errors import InputError
 from qvouch.formats.qasm.problems import malformed
@@ -18,15 +19,21 @@ _TOKEN = re.compile(
 )
 
 
+def found_in_code(pattern: str, text: str) -> set[str]:
+    """What the pattern's one group matches, outside comments and strings."""
+    skipped = r"""//[^\n]*+|/\*(?s:.*?)(?:\*/|\Z)|"[^"\n]*+"|'[^'\n]*+'"""
+    return set(re.findall(f"{skipped}|{pattern}", text)) - {""}
+
+
 class Lexer:
-    """Holds the current token: its `kind`, its `text`, and where it starts."""
+    """Holds the current token: its `kind`, its `text`, and where it starts. It counts them."""
 
     def __init__(self, data: bytes, name: str, file: int = 0) -> None:
         self.data = data
         self.name = name
         self.first_span = Span(file=file).pack()
         self.kind = self.text = ""
-        self.start = self.previous_end = 0
+        self.start = self.previous_end = self.count = 0
         self.seek(0, 1)
 
     def seek(self, position: int, line: int) -> None:
@@ -42,7 +49,9 @@ class Lexer:
         self.start, self._end = match.span(self.kind)
         if self.start != self.previous_end:
             self.line += self.data.count(b"\n", self.previous_end, self.start)
-        self.text = text = match[self.kind].decode()
+        self.count += 1
+        # Interned, so that looking a long name up again takes no longer than a short one.
+        self.text = text = sys.intern(match[self.kind].decode())
         if text == "/*":
             raise self.located(malformed("this comment never ends", "close it with */"))
         if not text.isascii() and self.kind == "name" and not text.isidentifier():

@@ -30,18 +30,17 @@ def apply_gate(state: State, statement: Application) -> None:
     width = sum(len(change) for change in changes if isinstance(change, tuple))
     width += 0 if isinstance(base, Angle) else base.qubit_count
     if width == 0:
-        state.work(4 * len(state.unit.block.phase.terms))
         state.unit.block.phase += modified(state, base, changes, ()).phase
         return
     if len(operands) != width:
         cause = f"'{statement.name}' acts on {plural(width, 'qubit')} here, not {len(operands)}"
         raise mismatch(cause, "give it one operand for each")
-    wires = broadcast(state, operands)
+    wires = broadcast(operands)
     if not changes and not isinstance(base, Angle):
         state.emit(base, wires)
         return
-    state.count(len(wires) // width, len(wires))
-    state.work(10 * (len(wires) // width - 1))
+    state.count(len(wires) // width)
+    limits.spend((30 * len(wires) // width + len(wires)) * len(changes))
     for start in range(0, len(wires), width):
         state.unit.block.extend(modified(state, base, changes, wires[start : start + width]))
 
@@ -66,7 +65,7 @@ def base_gate(state: State, name: str, angles: Sequence[Angle]) -> ops.Op | Angl
     return gate.call(*angles) if isinstance(gate, Routine) else angles[0]
 
 
-def broadcast(state: State, operands: Sequence[Wires]) -> Sequence[int]:
+def broadcast(operands: Sequence[Wires]) -> Sequence[int]:
     """The wires of each application in turn: registers pair up, and single wires repeat."""
     sizes = {len(operand.items) for operand in operands if not operand.single}
     if len(sizes) > 1:
@@ -77,7 +76,7 @@ def broadcast(state: State, operands: Sequence[Wires]) -> Sequence[int]:
     if sizes:
         size = sizes.pop()
         limits.NODES.check(size * len(operands))
-        state.work(0, 3 * size * len(operands))
+        limits.spend(size * (1 + len(operands)) // 2)
         columns = (repeat(o.items[0], size) if o.single else o.items for o in operands)
         rows = list(zip(*columns, strict=True))
     else:
@@ -102,7 +101,7 @@ def modifier_changes(state: State, modifiers: Sequence[Modifier]) -> list[Change
             if count < 1:
                 raise mismatch(f"'{name}' needs at least one control")
             limits.WIRES.check(count)
-            state.work(0, count)
+            limits.spend(count // 16)
             states = (name == "ctrl",) * count
             if changes and isinstance(changes[-1], tuple):
                 limits.WIRES.check(len(changes[-1]) + count)
@@ -187,8 +186,8 @@ def apply_directive(state: State, statement: Directive) -> None:
         for operand in operands:
             state.emit(ops.Reset(), operand.items)
         return
-    listed = [operand.items for operand in operands] or [range(state.unit.qubit_count)]
-    state.work(0, 2 * sum(map(len, listed)))
+    listed = [operand.items for operand in operands] or [state.all_qubits()]
+    limits.spend(sum(map(len, listed)) // 4)
     wires = tuple(dict.fromkeys(chain.from_iterable(listed)))
     if statement.name == "barrier":
         state.emit(ops.Barrier(len(wires)), wires)

@@ -12,6 +12,7 @@ from qvouch.formats.qasm.problems import malformed, unsupported
 from qvouch.formats.qasm.syntax import MISSING, Body, Expr, Statement
 
 _MODIFIERS = ("ctrl", "negctrl", "inv", "pow")
+_RESERVED = (*_MODIFIERS, "gphase", "true", "false", "else", "in", "case", "default", "return")
 _ASSIGNMENTS = frozenset(f"{mark}=" for mark in ("", *"+-*/%&|^", "**", "<<", ">>"))
 _BOUND = re.compile(rb"\{ // qvouch: at most ([0-9]{1,2400}) rounds")
 _INT = Expr("type", "int", (MISSING,))
@@ -51,8 +52,9 @@ class Parser(ExpressionParser):
 
     def _name(self) -> str:
         self.refuse_unsupported()
-        if self.lexer.text in self._keywords or self.lexer.text.startswith("$"):
-            raise malformed(f"'{self.lexer.text}' cannot be used as a name", "choose another")
+        text = self.lexer.text
+        if text in self._keywords or text[:1] == "$" or (self.version == 3 and text in _RESERVED):
+            raise malformed(f"'{text}' cannot be used as a name", "choose another")
         return self.lexer.take("name")
 
     def _names(self) -> tuple[str, ...]:

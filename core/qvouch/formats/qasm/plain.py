@@ -1,4 +1,4 @@
-"""The fast paths for plain gate statements, in C."""
+"""The fast paths for plain statements, mostly in C."""
 
 import re
 from array import array
@@ -8,21 +8,24 @@ from itertools import accumulate
 from typing import Any
 
 from qvouch._text import ffi, lib
+from qvouch.formats.qasm.blocks import Node
 from qvouch.formats.qasm.lexer import Lexer
 from qvouch.formats.qasm.values import Wires
 from qvouch.ir.angle import Angle
 from qvouch.ir.circuit import Circuit, CircuitBuilder
-from qvouch.ir.ops import Gate, Op
+from qvouch.ir.ops import Gate, Measure, Op
 
 _BATCH = 1 << 14
 _HEAD = re.compile(rb"(\w+) ?\(([^();\n]*)\)")
+_BRANCH = re.compile(rb"[^;{}]*+(?:;|\{[^{}]*+\})")
 _LITERAL = re.compile(rb"(-?[0-9]{1,30})(?:\.([0-9]{0,30}))?(?:e([-+]?[0-9]{1,2}))?(\*pi)?")
 
 
 class Scanner:
     """Reads statements whose head and registers the general reader has met before.
 
-    A head may also be a known standard gate with new angles, if those are decimal literals.
+    A head may also be a known standard gate with new angles, if those are decimal literals. An
+    `if` is recalled only as a whole.
     """
 
     def __init__(self) -> None:
@@ -32,6 +35,7 @@ class Scanner:
         self._words = ffi.gc(words, lib.qv_words_free)
         self._gates: dict[bytes, Gate] = {}
         self._angles: dict[bytes, Angle] = {}
+        self._branches: dict[bytes, Node] = {}
         self._codes, self._wires = ffi.new("int32_t[]", _BATCH), ffi.new("int32_t[]", 4 * _BATCH)
         self._spans = ffi.new("int64_t[]", _BATCH)
         arrays = {"codes": self._codes, "wires": self._wires, "spans": self._spans}
@@ -41,6 +45,7 @@ class Scanner:
         lib.qv_words_clear(self._words)
         self._gates.clear()
         self._angles.clear()
+        self._branches.clear()
 
     def learn_head(self, text: bytes, op: Op, builder: CircuitBuilder, *, pi_is_free: bool) -> None:
         lib.qv_learn_head(self._words, text, len(text), builder.code(op), op.qubit_count)
@@ -76,10 +81,32 @@ class Scanner:
     def learn_register(self, name: str, register: Wires) -> None:
         if isinstance(register.items, range) and register.items.step == 1:
             text, size = name.encode(), -1 if register.single else len(register.items)
-            lib.qv_learn_register(self._words, text, len(text), register.items.start, size)
+            first = register.items.start
+            lib.qv_learn_register(self._words, text, len(text), first, size, register.quantum)
+
+    def learn_measure(self, builder: CircuitBuilder, *, assigns: bool) -> None:
+        lib.qv_learn_measure(self._words, builder.code(Measure()), assigns)
+
+    def learn_branch(self, text: bytes, node: Node) -> None:
+        """The whole text of an `if` that makes this one node, and does nothing else."""
+        self._branches[text] = node
+
+    def _read_branch(self, lexer: Lexer, builder: CircuitBuilder) -> tuple[int, int]:
+        text = _BRANCH.match(lexer.data, lexer.start)
+        if text is None or (node := self._branches.get(text[0])) is None:
+            return 0, 0
+        start, line, span = lexer.start, lexer.line, lexer.span
+        lexer.seek(text.end(), line + text[0].count(b"\n"))
+        if lexer.text == "else":
+            lexer.seek(start, line)
+            return 0, 0
+        builder.add(node.op, node.wires, span)
+        return 1, len(node.wires)
 
     def read(self, lexer: Lexer, builder: CircuitBuilder) -> tuple[int, int]:
         """Moves some statements from the lexer to the builder. Returns the nodes and operands."""
+        if lexer.text == "if":
+            return self._read_branch(lexer, builder)
         scan = self._scan
         scan.position, scan.span = lexer.start, lexer.span
         scan.node_count = scan.wire_count = 0

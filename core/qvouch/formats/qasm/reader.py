@@ -8,19 +8,23 @@ from qvouch.errors import InputError, QvouchError
 from qvouch.formats import files
 from qvouch.formats.qasm import classical, control, dialects, operations, syntax
 from qvouch.formats.qasm.expressions import Evaluator
-from qvouch.formats.qasm.lexer import Lexer
+from qvouch.formats.qasm.lexer import Lexer, found_in_code
 from qvouch.formats.qasm.parser import Parser
 from qvouch.formats.qasm.plain import Scanner
 from qvouch.formats.qasm.problems import bad_name, malformed, mismatch, needs_constant, unsupported
 from qvouch.formats.qasm.state import State, Variable
-from qvouch.formats.qasm.values import NeedsValue
+from qvouch.formats.qasm.values import NeedsValue, Wires
+from qvouch.formats.qasm.work import Budget
+from qvouch.ir import ops
 from qvouch.ir.angle import Angle
 from qvouch.ir.circuit import CircuitBuilder, Region
 from qvouch.ir.program import Program, Root
 from qvouch.ir.span import MAX_FILES, SourceFile
 
-_INCLUDES_QELIB = re.compile(rb'^[ \t]*include[ \t]*"qelib1\.inc"', re.MULTILINE)
+_INCLUDES_QELIB = r"""include\s*+["'](qelib1\.inc)["']"""
 _LAST_PHYSICAL = re.compile(rb"\n// qvouch: the qubits are \$0 to \$([0-9]{1,18})\n")
+# The scanner does not count tokens. `h q[0];` has this many.
+_TOKENS_PER_NODE = 6
 _IN_GATES = (syntax.Application, syntax.Directive, syntax.For)
 
 
@@ -90,14 +94,17 @@ class Reader:
         self._open_files: list[Path] = []
         self._seen_files: set[Path] = set()
         self._defined: set[str] = set()
+        self._has_subroutines = False
         self._scanner = Scanner()
+        self._budget = Budget()
         self._lexer = self._open(text, name)
         if self._lexer.kind == "end":
             raise malformed("there is no program in the text", "check the file").at(name)
-        version = _version(self._lexer) or (2 if _INCLUDES_QELIB.search(self._lexer.data) else 3)
+        version = _version(self._lexer)
+        if version is None:
+            version = 2 if found_in_code(_INCLUDES_QELIB, self._sources[0].text) else 3
         self.state = State(version, loop_bound, run_statement)
         self.state.sources = self._sources
-        self.state.allow_for(len(text))
 
     def _open(self, text: str, name: str) -> Lexer:
         self._bytes += len(text)
@@ -142,14 +149,15 @@ class Reader:
             state.span = lexer.span
             nodes, operands = self._scanner.read(lexer, builder)
             if nodes:
-                state.count(nodes, operands)
+                state.count(nodes)
+                self._budget.store(operands, _TOKENS_PER_NODE * nodes)
                 continue
             if lexer.text == "}" if in_gate else lexer.kind == "end":
                 return
             if lexer.accept(";"):
                 continue
-            statement = parser.statement()
-            assignments = state.assignments
+            start, first_token, statement = lexer.start, lexer.count, parser.statement()
+            tokens, assignments = lexer.count - first_token, state.assignments
             if isinstance(statement, syntax.Include) and not in_gate:
                 self._include(statement.path, builder, folder)
             elif isinstance(statement, syntax.GateHeader) and not in_gate:
@@ -157,31 +165,56 @@ class Reader:
             elif isinstance(statement, syntax.Subroutine) and not in_gate:
                 self._claim(statement.name)
                 state.gates[statement.name] = statement
+                self._has_subroutines = True
+                self._budget.save_for(tokens)
             else:
-                state.run([statement])
+                with self._budget.paid_by(tokens):
+                    state.run([statement])
             block = state.unit.block
-            if isinstance(statement, syntax.Application) and len(block.nodes) == 1:
-                self._learn(statement, builder)
+            self._budget.store(sum(len(node.wires) for node in block.nodes), tokens)
+            if len(block.nodes) == 1:
+                self._learn(statement, lexer.data[start : lexer.previous_end], builder)
             if state.assignments != assignments or isinstance(statement, syntax.Declaration):
                 self._scanner.forget()
             block.move_to(builder)
 
-    def _learn(self, statement: syntax.Application, builder: CircuitBuilder) -> None:
-        state = self.state
-        if statement.modifiers or isinstance(state.gates.get(statement.name), syntax.Subroutine):
-            return
-        op = state.unit.block.nodes[0].op
-        pi_is_free = all("pi" not in unit.scopes[0].variables for unit in (state.root, state.unit))
-        self._scanner.learn_head(statement.head, op, builder, pi_is_free=pi_is_free)
-        for operand in statement.operands:
+    def _learn(self, statement: syntax.Statement, text: bytes, builder: CircuitBuilder) -> None:
+        """Tells the scanner of a statement that has made one node."""
+        state, scanner = self.state, self._scanner
+        (node,) = state.unit.block.nodes
+        operands: tuple[syntax.Expr, ...] = ()
+        match statement:
+            case syntax.Application(modifiers=(), operands=operands) if self._is_gate(statement):
+                free = all("pi" not in u.scopes[0].variables for u in (state.root, state.unit))
+                scanner.learn_head(statement.head, node.op, builder, pi_is_free=free)
+            case syntax.Directive(name="reset" | "barrier", operands=operands):
+                scanner.learn_head(statement.name.encode(), node.op, builder, pi_is_free=False)
+            case syntax.Assignment(_, target, syntax.Expr("measure", _, (qubit,))):
+                operands = (qubit, target)
+                scanner.learn_measure(builder, assigns=state.version == 3)
+            case syntax.If(body=body, otherwise=None) if isinstance(node.op, ops.Conditional):
+                if all(map(self._is_gate, body)):
+                    scanner.learn_branch(text, node)
+            case _:
+                return
+        for operand in operands:
             register = operand.parts[0] if operand.kind == "index" else operand
             if register.kind == "name":
-                wires = Evaluator(state).wires(register, quantum=True)
-                self._scanner.learn_register(register.text, wires)
+                wires = Evaluator(state).name(register.text)
+                assert isinstance(wires, Wires)
+                scanner.learn_register(register.text, wires)
+
+    def _is_gate(self, statement: syntax.Statement) -> bool:
+        return isinstance(statement, syntax.Application) and not isinstance(
+            self.state.gates.get(statement.name), syntax.Subroutine
+        )
 
     def _claim(self, name: str) -> None:
-        """A file's own gate takes the place of a library's, but not of another of its own."""
-        if name in self._defined or name in dialects.BUILT_IN[self.state.version]:
+        """A file's own gate takes the place of a library's, but not of another of its own. Nor
+        does it after a def, whose body is read only when it is called."""
+        state = self.state
+        final = self._has_subroutines and name in state.gates
+        if final or name in self._defined or name in dialects.BUILT_IN[state.version]:
             raise bad_name(f"the gate '{name}' is already defined", "give it another name")
         self._defined.add(name)
         self._scanner.forget()
@@ -218,7 +251,8 @@ class Reader:
     def _include(self, name: str, builder: CircuitBuilder, folder: Path | None) -> None:
         state = self.state
         if name in dialects.LIBRARIES:
-            state.gates = {**dialects.LIBRARIES[name], **state.gates}
+            for spelled, gate in dialects.LIBRARIES[name].items():
+                state.gates.setdefault(spelled, gate)
             return
         cause = f'cannot include "{name:.200}"'
         if folder is None:
@@ -238,11 +272,10 @@ class Reader:
         self._open_files.append(path)
         limits.INCLUDE_DEPTH.check(len(self._open_files))
         lexer = self._open(files.read_text(path), str(folder / name))
-        if path not in self._seen_files:
-            self._seen_files.add(path)
-            state.allow_for(len(self._sources[-1].text))
-        else:
-            state.work(0, 10 * len(lexer.data))
+        if path in self._seen_files:
+            with self._budget.paid_by(0):
+                limits.spend(500 + 4 * len(lexer.data))
+        self._seen_files.add(path)
         if _version(lexer) not in (None, state.version):
             raise InputError("QASM005", f"{cause}: it is in another version", "convert it first")
         self._statements(Parser(lexer, state.version), builder, (folder / name).parent)

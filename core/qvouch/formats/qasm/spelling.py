@@ -14,7 +14,7 @@ _WORDS_3 = (
     "def return let for in while switch case default else box delay const input output qubit bit "
     "bool int uint float angle complex array duration stretch durationof void ctrl negctrl inv pow "
     "gphase extern cal defcal defcalgrammar break continue end pragma nop readonly mutable true "
-    "false tau euler \u03c0 \u03c4 \u2107"
+    "false im tau euler \u03c0 \u03c4 \u2107"
 )
 _FUNCTIONS = "sin cos tan exp ln log sqrt floor ceiling mod asin acos atan arcsin arccos arctan"
 KEYWORDS = {2: frozenset(_WORDS_2.split()), 3: frozenset(f"{_WORDS_2} {_WORDS_3}".split())}
@@ -117,6 +117,9 @@ def _atom(atom: Atom, symbols: Mapping[str, str], version: int) -> str:
         first, second = (t if t.isidentifier() or t.isdigit() else f"({t})" for t in texts)
         if atom.function == "div":
             return f"({'1.0*' if version == 3 else ''}{first}/{second})"
+        if atom.function == "pow" and version == 3 and not second.isdigit():
+            # Other readers may truncate a negative power of an integer.
+            first = f"{first}.0" if first.isdigit() else f"(1.0*{first})"
         mark = "*" if atom.function == "mul" else "^" if version == 2 else "**"
         return f"({first}{mark}{second})"
     name = _FUNCTION_NAMES[version].get(atom.function, atom.function)

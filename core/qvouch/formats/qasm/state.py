@@ -13,26 +13,14 @@ from qvouch import limits
 from qvouch.errors import QvouchError
 from qvouch.formats.qasm import dialects
 from qvouch.formats.qasm.blocks import BITS, SLOTS, Block, Node, Part, Routines
+from qvouch.formats.qasm.lexer import found_in_code
 from qvouch.formats.qasm.problems import QasmWarning, bad_name, mismatch, undeclared, unsupported
 from qvouch.formats.qasm.syntax import Statement, Subroutine
-from qvouch.formats.qasm.values import NeedsValue, Value, Wires, integer
+from qvouch.formats.qasm.values import NeedsValue, Type, Value, Wires, integer
 from qvouch.ir.angle import Angle
 from qvouch.ir.ops import Op
 from qvouch.ir.routine import Port, Routine
 from qvouch.ir.span import SourceFile, Span
-
-# Handling this many wires in bulk takes about as long as running one statement.
-_WIRES_PER_STEP = 25
-# The work that a character of the text pays for, in wires.
-_WIRES_PER_CHARACTER = 4
-
-
-class Type(NamedTuple):
-    """`size` is a width in bits. An array has the name and size of its elements, and a shape."""
-
-    name: str
-    size: int | None = None
-    shape: tuple[int, ...] = ()
 
 
 @define
@@ -124,8 +112,6 @@ class State:
         self.span = 0
         # Loops that have failed to become one node, by their identity.
         self.unrolled: dict[int, Statement] = {}
-        # The product of the rounds of the loops being unrolled.
-        self.rounds = 1
         self.assignments = 0
         # Subroutines: their instances, those being read, and the bits that each never reads.
         self.instances: dict[Hashable, object] = {}
@@ -134,7 +120,7 @@ class State:
         self._slots: dict[Slot, int] = {}
         self._slot_list: list[Slot] = []
         self._warned: set[str] = set()
-        self._nodes = self._steps = self._depth = 0
+        self._nodes = self._depth = self._searched = 0
 
     def locate(self, error: QvouchError) -> QvouchError:
         span = Span.unpack(self.span)
@@ -148,27 +134,15 @@ class State:
             place = f"{self.sources[span.file].name}:{span.line}"
             warnings.warn(f"{place}: {message}", QasmWarning, stacklevel=2)
 
-    def count(self, nodes: int, operands: int) -> None:
+    def count(self, nodes: int) -> None:
         self._nodes += nodes
         limits.NODES.check(self._nodes)
-        self.work(0, operands)
 
     def allow_for(self, characters: int) -> None:
-        self._steps -= _WIRES_PER_CHARACTER * characters
+        pass
 
-    @property
-    def steps(self) -> int:
-        return self._steps // _WIRES_PER_STEP
-
-    def work(self, steps: int = 1, wires: int = 0) -> None:
-        """Counts work that the length of the text does not bound."""
-        self._steps += steps * _WIRES_PER_STEP + wires
-        limits.READER_WORK.check(self.steps)
-
-    @property
-    def repeating(self) -> bool:
-        """Whether the current statement may be run many times."""
-        return self.rounds > 1 or self.unit.kind == "def"
+    def work(self) -> None:
+        pass
 
     def run(self, statements: Iterable[Statement]) -> None:
         outer = self.span
@@ -177,8 +151,7 @@ class State:
         try:
             for statement in statements:
                 self.span = statement.span
-                if self.repeating:
-                    self.work()
+                limits.spend(20 + len(self.unit.scopes))
                 self._run(self, statement)
         finally:
             self._depth -= 1
@@ -187,13 +160,15 @@ class State:
     def emit(self, op: Op, wires: Sequence[int]) -> None:
         if wires:
             node = Node(op, wires, self.span)
-            self.count(node.times, len(wires))
+            self.count(node.times)
+            limits.spend((node.times + len(wires)) // 4)
             self.unit.block.nodes.append(node)
 
     @contextmanager
     def capture(self, *, run_time: bool = False, index: str | None = None) -> Iterator[Block]:
         """Opens a scope, and collects what is emitted in it."""
         unit = self.unit
+        limits.spend(10)
         outer, unit.block = unit.block, Block()
         unit.scopes.append(Scope({}, run_time, index))
         try:
@@ -241,6 +216,19 @@ class State:
                 what = f"assigning to '{name}' under a run-time condition"
                 raise unsupported(what, "keep run-time values in bits")
 
+    def all_qubits(self) -> range:
+        """What a barrier or delay without operands covers. Physical qubits need no declaration,
+        so those that are named later count too."""
+        if self.unit is not self.root:
+            what = f"a barrier or delay on all qubits inside a {self.unit.kind}"
+            raise unsupported(what, "name its qubits")
+        while self._searched < len(self.sources) and (self.physical or not self.root.qubit_count):
+            text = self.sources[self._searched].text
+            self._searched += 1
+            if numbers := found_in_code(r"(?<!\w)\$([0-9]{1,18})", text):
+                self.physical_qubit(max(map(int, numbers)))
+        return range(self.root.qubit_count)
+
     def physical_qubit(self, number: int) -> Wires:
         root = self.root
         if self.unit is not root:
@@ -251,7 +239,7 @@ class State:
             raise unsupported("mixing physical and declared qubits", "use one kind")
         self.physical = True
         limits.WIRES.check(number + 1)
-        self.work(max(0, number - root.qubit_count))
+        limits.spend(20 * max(0, number - root.qubit_count))
         for missing in range(root.qubit_count, number + 1):
             root.allocate(f"${missing}", None, True)
         return Wires(range(number, number + 1), True, True)
@@ -262,6 +250,7 @@ class State:
             if not position.symbols.issubset(self.unit.first_values):
                 raise NeedsValue(position.symbols)
             if position.symbols:
+                limits.spend(5 if isinstance(choices, range) else 5 + len(choices) // 8)
                 slot = Slot(choices, position)
                 if slot not in self._slots:
                     self._slots[slot] = SLOTS + len(self._slot_list)
@@ -286,18 +275,17 @@ class State:
             return self.resolve(self.select(slot.choices, position), values)
         if isinstance(slot.choices, range):
             return self.select(slot.choices, position)
-        self.work(len(slot.choices))
+        limits.spend(len(slot.choices))
         return self.select(tuple(self.resolve(w, values) for w in slot.choices), position)
 
     def in_order(self, wires: Iterable[int]) -> tuple[list[int], int]:
         """Wires sorted as in the first round of the open loops, and how many are qubits."""
         values = self.unit.first_values
         firsts = {wire: self.resolve(wire, values) if wire >= SLOTS else wire for wire in wires}
-        self.work(0, 4 * len(firsts))
+        limits.spend(10 + len(firsts))
         return sorted(firsts, key=firsts.__getitem__), sum(w < BITS for w in firsts.values())
 
     def part(self, kind: str, block: Block, index: str | None = None) -> Part:
         wires, qubit_count = self.in_order(block.wires())
         symbols = self.unit.symbols
-        self.work(10 if self.repeating else 0, len(block.nodes))
         return self.routines.part(kind, block, wires, qubit_count, symbols, self.span, index)

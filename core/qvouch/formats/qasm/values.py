@@ -13,6 +13,7 @@ from fractions import Fraction
 from typing import Literal, NamedTuple, TypeAlias
 
 from qvouch import limits
+from qvouch.errors import InputError
 from qvouch.formats.qasm.problems import malformed, mismatch, unsupported
 from qvouch.ir.angle import PI_RATIONAL, Angle
 
@@ -20,8 +21,36 @@ Comparator: TypeAlias = Literal["==", "!=", "<", "<=", ">", ">="]
 TimeUnit: TypeAlias = Literal["dt", "ns", "us", "ms", "s"]
 
 
+class Type(NamedTuple):
+    """`size` is a width in bits. An array has the name and size of its elements, and a shape."""
+
+    name: str
+    size: int | None = None
+    shape: tuple[int, ...] = ()
+
+
 class Index(NamedTuple):
     value: Angle
+
+
+class Word(int):
+    """A value of the type `uint[n]` or `bit[n]`: the lowest n bits of a number."""
+
+    type: Type
+    width: int
+
+    def __new__(cls, number: int, kind: Type) -> Word:
+        assert kind.size is not None
+        word = super().__new__(cls, number % (1 << kind.size))
+        word.type, word.width = kind, kind.size
+        return word
+
+
+class Turn(NamedTuple):
+    """A value of the type `angle`, from 0 up to a whole turn."""
+
+    value: Angle
+    width: int | None
 
 
 class Duration(NamedTuple):
@@ -59,7 +88,7 @@ class Junction(NamedTuple):
     size: int
 
 
-Value: TypeAlias = int | Angle | Index | Duration | Wires | Array | Test | Junction
+Value: TypeAlias = int | Angle | Index | Turn | Duration | Wires | Array | Test | Junction
 
 
 class NeedsValue(Exception):
@@ -69,7 +98,7 @@ class NeedsValue(Exception):
         self.symbols = symbols
 
 
-COMPARATORS: dict[str, Callable[[Fraction, Fraction], bool]] = {
+COMPARATORS: dict[str, Callable[[Fraction | int, Fraction | int], bool]] = {
     "==": operator.eq,
     "!=": operator.ne,
     "<": operator.lt,
@@ -99,6 +128,7 @@ _NANOSECONDS = {"ns": 1, "us": 10**3, "ms": 10**6, "s": 10**9}
 
 def literal(text: str) -> int | Angle:
     """The exact number that a numeric token spells."""
+    limits.spend(len(text) // 8)
     text = text.replace("_", "").lower()
     if text[:2] in ("0x", "0o", "0b"):
         limits.NUMBER_BITS.check(len(text) - 2)
@@ -129,13 +159,12 @@ def describe(value: Value) -> str:
         return "qubits" if value.quantum else "bits known only at run time"
     if isinstance(value, Test | Junction):
         return "a condition known only at run time"
-    return {Duration: "a duration", Array: "an array", Angle: "a real number"}.get(
-        type(value), "an integer"
-    )
+    names = {Duration: "a duration", Array: "an array", Angle: "a real number", Turn: "an angle"}
+    return names.get(type(value), "an integer")
 
 
 def real(value: Value) -> Angle:
-    if isinstance(value, Index):
+    if isinstance(value, Index | Turn):
         return value.value
     if isinstance(value, int | Angle):
         return Angle.of(value)
@@ -160,7 +189,7 @@ def rational(value: Value) -> Fraction:
 
 def integer(value: Value) -> int:
     if isinstance(value, int):
-        return value
+        return int(value)
     number = constant(value)
     if not number.is_rational or number.rational.denominator != 1:
         raise mismatch(f"expected an integer, but found {number!s:.80}")
@@ -178,13 +207,13 @@ def whole(number: Angle) -> int | Index:
 
 
 def arithmetic(mark: str, left: Value, right: Value) -> Value:
-    """A binary operator as version 3 defines it: the quotient of integers is an integer."""
+    """A binary operator on numbers of any size. The quotient of integers is an integer."""
     if isinstance(left, Duration) or isinstance(right, Duration):
         return _on_durations(mark, left, right)
-    if mark in COMPARATORS:
-        return int(COMPARATORS[mark](approximate(real(left) - real(right)), Fraction(0)))
     if isinstance(left, int) and isinstance(right, int):
         return _on_integers(mark, left, right)
+    if mark in COMPARATORS:
+        return int(COMPARATORS[mark](approximate(real(left) - real(right)), 0))
     first, second = real(left), real(right)
     if isinstance(left, int | Index) and isinstance(right, int | Index):
         return _on_indices(mark, first, second)
@@ -197,11 +226,15 @@ def arithmetic(mark: str, left: Value, right: Value) -> Value:
 
 
 def _on_integers(mark: str, left: int, right: int) -> Value:
+    if mark in COMPARATORS:
+        return int(COMPARATORS[mark](left, right))
     if mark == "**":
         power = Angle.of(left) ** right
         return power if right < 0 else integer(power)
     if mark in ("/", "%"):
-        quotient = math.trunc((Angle.of(left) / right).rational)
+        if not right:
+            raise InputError("EXPR001", "a division by zero has no value", "correct the expression")
+        quotient = abs(left) // abs(right) * (1 if (left < 0) == (right < 0) else -1)
         return quotient if mark == "/" else left - right * quotient
     if mark in ("<<", ">>") and right < 0:
         raise mismatch("a shift by a negative amount")
