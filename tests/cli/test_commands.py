@@ -129,6 +129,9 @@ def test_a_while_loop_needs_a_bound_which_becomes_an_assumption():
         ("show o.qvr --at 0 -o o.qvr", "over the bundle"),
         ("stats in.qasm --set n=3", "without a QREF design"),
         ("convert in.qasm -o /dev/stdout", "share stdout"),
+        ("convert in.qasm -o new/", "is a folder"),
+        ("convert in.qasm -o -", "share stdout"),
+        ("new-plugin missing/mine", "no folder"),
         ("test-pass cancel -o missing/o.qasm", "no folder"),
     ],
 )
@@ -197,10 +200,17 @@ def test_a_json_key_has_one_type_in_every_command():
 def test_a_program_on_stdout_is_not_followed_by_the_summary():
     qvouch("optimize in.qasm -o o.qasm --passes cancel")
     with Path("piped.qasm").open("w") as file:
-        line = "optimize in.qasm -o /dev/stdout --receipts p.qvr --passes cancel"
+        line = "optimize in.qasm -o - --receipts p.qvr --passes cancel"
         code, _, complaints = process(line, stdout=file)
     assert code == 0 and complaints[-1].startswith("Wrote")
     assert Path("piped.qasm").read_text() == Path("o.qasm").read_text()
+
+
+def test_a_source_is_not_replaced_by_a_lossy_copy():
+    qvouch("convert in.qasm -o prog.py --format python")
+    before = files()
+    assert "FILE003" in qvouch("convert prog.py -o prog.py --format python", exits=2).err
+    assert files() == before
 
 
 def test_version():

@@ -166,10 +166,11 @@ def test_the_report_is_the_same_for_any_number_of_workers(monkeypatch):
     [
         *("group-disjoint", "lift-ancillas", "merge-computes", "relative-phase-toffolis"),
         *("reuse-ancillas", "specialize-controls", "use-declared-forms"),
+        "resynthesize-2q --error-budget 1e-3",
         """schedule --target line --options 'delays = "asap"'""",
     ],
 )
-def test_passes_about_scopes_and_routed_programs_fire(arguments):
+def test_passes_that_need_a_rare_shape_fire_at_once(arguments):
     assert qvouch(f"test-pass {arguments} --programs 4 --json").json["fired"] > 0
 
 

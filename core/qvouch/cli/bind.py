@@ -4,16 +4,15 @@ from pathlib import Path
 from typing import Annotated
 
 from qvouch.cli import designs, options, output
-from qvouch.formats.files import write_files
 from qvouch.formats.registry import load, output_format
 from qvouch.interop.qref import bind, estimate
 from qvouch.pipeline.recipe import Recipe
-from qvouch.pipeline.result import checked_content
+from qvouch.pipeline.result import write_program
 
 
 def command(
     source: Annotated[Path, options.argument("DESIGN", "A QREF file, in JSON or YAML.")],
-    out: Annotated[Path, options.option("--output -o", "OUT", "Where to write the program.")],
+    out: Annotated[Path, options.destination("--output -o", "OUT", "Where to write the program.")],
     parameters: designs.Parameters = None,
     bindings: designs.Bindings = None,
     format: options.FormatName = None,
@@ -33,7 +32,7 @@ def command(
     top = estimate(design, implementations=implementations, parameters=values)
     chosen = output_format(program, out, format, plugins or ())
     result = Recipe.of(passes=(), plugins=plugins or ()).run(program, chosen)
-    write_files({out: checked_content(result.program, result.guarantee, chosen)})
+    write_program(result, chosen, out, source)
     data = {**designs.estimate_data(top), "output": str(out), "format": chosen.name}
     text = f"{designs.estimate_text(top)}\nWrote {out} as {chosen.name}."
     output.emit(data, text, as_json)

@@ -4,17 +4,16 @@ from pathlib import Path
 from typing import Annotated
 
 from qvouch.cli import options, output
-from qvouch.formats.files import write_files
 from qvouch.formats.registry import load, output_format
 from qvouch.pipeline.api import check_destination
 from qvouch.pipeline.recipe import Recipe
-from qvouch.pipeline.result import checked_content, publish
+from qvouch.pipeline.result import publish, write_program
 from qvouch.report.text import guarantee_lines
 
 
 def command(
     source: options.Source,
-    out: Annotated[Path, options.option("--output -o", "OUT", "Where to write the program.")],
+    out: Annotated[Path, options.destination("--output -o", "OUT", "Where to write the program.")],
     format: options.FormatName = None,
     receipts: options.OptionalReceipts = None,
     require: options.Require = None,
@@ -34,7 +33,7 @@ def command(
     recipe = Recipe.of(passes=(), plugins=plugins or (), require=require)
     result = recipe.run(program, chosen, progress=True)
     if receipts is None:
-        write_files({out: checked_content(result.program, result.guarantee, chosen)})
+        write_program(result, chosen, out, source)
     else:
         publish(result, chosen, out, receipts)
     data = {**result.summary(), "output": str(out), "format": chosen.name}

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Annotated
 
 from qvouch.cli import output
-from qvouch.cli.options import Json, option
+from qvouch.cli.options import Json, destination, option
 from qvouch.errors import InputError
 from qvouch.formats.files import write_files
 from qvouch.ir.gate_table import GATES
@@ -16,7 +16,7 @@ from qvouch.synth.specializer import parse_angle
 
 def command(
     gate_set: Annotated[str, option("--gate-set", "GATES", "The gates, such as h,x,rz,cx.")],
-    file: Annotated[Path, option("--output -o", "FILE", "The rule file to write.")],
+    file: Annotated[Path, destination("--output -o", "FILE", "The rule file to write.")],
     qubits: Annotated[int, option("--qubits", "N", "The most qubits. The default is 2.")] = 2,
     size: Annotated[int, option("--size", "K", "The most gates a side. The default is 3.")] = 3,
     angles: Annotated[

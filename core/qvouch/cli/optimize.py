@@ -30,7 +30,9 @@ def command(
         list[Path],
         options.argument("IN", "OpenQASM, .qvg or FILE.py:NAME. With --out-dir, many or a folder."),
     ],
-    out: Annotated[Path | None, option("--output -o", "OUT", "Where to write the program.")] = None,
+    out: Annotated[
+        Path | None, options.destination("--output -o", "OUT", "Where to write the program.")
+    ] = None,
     receipts: options.Receipts = None,
     pipeline: options.PipelineName = None,
     passes: Annotated[

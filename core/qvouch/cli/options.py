@@ -11,9 +11,14 @@ def argument(metavar: str, help: str) -> Parameter:
     return Parameter((), metavar, help)
 
 
-def option(flags: str, metavar: str, help: str, **bounds: float) -> Parameter:
-    """`bounds` are `min` and `max`. An option of type list may be given many times."""
-    return Parameter(tuple(flags.split()), metavar, help, **bounds)
+def option(flags: str, metavar: str, help: str, *, min: int | None = None) -> Parameter:
+    """An option of type list may be given many times."""
+    return Parameter(tuple(flags.split()), metavar, help, min)
+
+
+def destination(flags: str, metavar: str, help: str) -> Parameter:
+    """An option that names a file to write. `-` is stdout."""
+    return Parameter(tuple(flags.split()), metavar, help, is_written=True)
 
 
 def flag(name: str, help: str) -> Parameter:
@@ -76,10 +81,12 @@ FormatName = Annotated[
 ]
 Receipts = Annotated[
     Path | None,
-    option("--receipts", "FILE", "Where to write the bundle. The default is OUT, ending in .qvr."),
+    destination(
+        "--receipts", "FILE", "Where to write the bundle. The default is OUT, ending in .qvr."
+    ),
 ]
 OptionalReceipts = Annotated[
-    Path | None, option("--receipts", "FILE", "Write the proof as a bundle, for `audit`.")
+    Path | None, destination("--receipts", "FILE", "Write the proof as a bundle, for `audit`.")
 ]
 Log = Annotated[
     Literal["text", "json"] | None,

@@ -20,8 +20,8 @@ class Parameter(NamedTuple):
     flags: tuple[str, ...]
     metavar: str
     help: str
-    min: float | None = None
-    max: float | None = None
+    min: int | None = None
+    is_written: bool = False
 
 
 # What people type for an option, where spelling does not lead to it.
@@ -93,6 +93,10 @@ def _value(kind: Any, parameter: Parameter, text: str) -> Any:
                 f"{text!r} is unknown; {choices(text, get_args(kind))}"
             )
         return text
+    if parameter.is_written and text.endswith("/"):  # a Path would lose the slash
+        raise argparse.ArgumentTypeError(f"{text} is a folder, and a file is needed")
+    if parameter.is_written and text == "-":
+        text = "/dev/stdout"
     try:
         value = kind(text)
     except ValueError:
@@ -100,6 +104,4 @@ def _value(kind: Any, parameter: Parameter, text: str) -> Any:
         raise argparse.ArgumentTypeError(f"{text!r} is not {wanted}") from None
     if parameter.min is not None and not value >= parameter.min:
         raise argparse.ArgumentTypeError(f"{text} is below {parameter.min}")
-    if parameter.max is not None and not value <= parameter.max:
-        raise argparse.ArgumentTypeError(f"{text} is above {parameter.max}")
     return value

@@ -21,7 +21,7 @@ USUAL_PIPELINES = ("default", "t-count")
 def command(
     source: options.Source,
     out: Annotated[
-        Path | None, option("--output -o", "OUT", "Where to write the chosen program.")
+        Path | None, options.destination("--output -o", "OUT", "Where to write the chosen program.")
     ] = None,
     receipts: options.Receipts = None,
     pipelines: Annotated[

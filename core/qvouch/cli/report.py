@@ -13,7 +13,7 @@ from qvouch.report.page import refusal_page, report_page
 
 def command(
     path: options.Bundle,
-    out: Annotated[Path, options.option("--output -o", "PAGE", "The HTML file to write.")],
+    out: Annotated[Path, options.destination("--output -o", "PAGE", "The HTML file to write.")],
     target: options.TargetFile = None,
     as_json: options.Json = False,
 ) -> None:

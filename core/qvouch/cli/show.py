@@ -36,7 +36,9 @@ def command(
     at: Annotated[
         int | None, option("--at", "N", "Write the program after N receipts; 0 is the source.")
     ] = None,
-    out: Annotated[Path | None, option("--output -o", "FILE", "Where --at writes.")] = None,
+    out: Annotated[
+        Path | None, options.destination("--output -o", "FILE", "Where --at writes.")
+    ] = None,
     format: options.FormatName = None,
     as_json: options.Json = False,
 ) -> None:

@@ -15,6 +15,7 @@ from qvouch.cli.options import (
     Scheduler,
     TargetFile,
     argument,
+    destination,
     option,
 )
 from qvouch.errors import InputError
@@ -45,7 +46,7 @@ def command(
         option("--time-limit", "S", "CPU time after which a run counts as endless: 5 by default."),
     ] = DEFAULT_TIME_LIMIT,
     save: Annotated[
-        Path | None, option("--output -o", "FILE", "Save a failing program, as .qasm or .qvg.")
+        Path | None, destination("--output -o", "FILE", "Save a failing program, as .qasm or .qvg.")
     ] = None,
     require: Require = None,
     error_budget: ErrorBudget = None,

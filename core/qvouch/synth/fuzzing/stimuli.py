@@ -46,7 +46,7 @@ _PARTS = {
     "repeat": "for i in range(2): _",
 }
 _ANGLE_PARTS = ("pi / 2", "-pi / 2", "2 * pi", "0.3")
-# Programs with each kind of structure, for passes whose code gives no hint.
+# Programs with each kind of structure, and gates to spare, for passes whose code gives no hint.
 _CONTROL_FLOW = """
 def f(b: angle, qubits=1):
     h(0); rz(b, 0)
@@ -77,7 +77,11 @@ def main(qubits=4):
     compute(0, 1, 2); compute(0, 1, 2); ctrl(compute)(3, 0, 1, 2)
     scope(0, 1, 2); scope(1, 0, 2)
 """
-TOURS = (_CONTROL_FLOW, _SCOPES)
+_GATES = """
+def main(qubits=2):
+    h(1); cx(0, 1); rz(0.3, 0); cx(0, 1); t(0); h(1); cz(0, 1); t(0)
+"""
+TOURS = (_CONTROL_FLOW, _SCOPES, _GATES)
 
 
 class Stimuli:

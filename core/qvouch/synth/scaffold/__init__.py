@@ -11,6 +11,7 @@ from pathlib import Path
 import jinja2
 
 from qvouch.errors import InputError
+from qvouch.formats.files import check_writable
 from qvouch.plugins.registry import Registry
 
 _PLACES = {
@@ -28,21 +29,25 @@ def write_plugin(folder: Path) -> list[Path]:
     _check_name(name, module)
     if folder.exists() or folder.is_symlink():
         raise InputError("FILE003", "it already exists", "choose another name", file=str(folder))
-    if not folder.parent.is_dir():
-        cause = f"there is no folder {folder.parent}"
-        raise InputError("FILE003", cause, "create it first", file=str(folder))
+    check_writable(folder)
     places = {template: place.format(module=module) for template, place in _PLACES.items()}
-    with tempfile.TemporaryDirectory(dir=folder.parent, prefix=".qvouch-") as staging:
-        for template, place in places.items():
-            source = files(__name__).joinpath(f"{template}.j2").read_text(encoding="utf-8")
-            text = jinja2.Template(source, keep_trailing_newline=True).render(
-                name=name, module=module
-            )
-            file = Path(staging, name, place)
-            file.parent.mkdir(parents=True, exist_ok=True)
-            file.write_text(text, encoding="utf-8")
-        Path(staging, name).rename(folder)
+    try:
+        with tempfile.TemporaryDirectory(dir=folder.parent, prefix=".qvouch-") as staging:
+            for template, place in places.items():
+                file = Path(staging, name, place)
+                file.parent.mkdir(parents=True, exist_ok=True)
+                file.write_text(_rendered(template, name, module), encoding="utf-8")
+            Path(staging, name).rename(folder)
+    except OSError as error:
+        cause, remedy = f"cannot write the plugin: {error.strerror}", "check that the disk has room"
+        raise InputError("FILE003", cause, remedy, file=str(folder)) from None
     return [folder / place for place in places.values()]
+
+
+def _rendered(template: str, name: str, module: str) -> str:
+    source = files(__name__).joinpath(f"{template}.j2").read_text(encoding="utf-8")
+    page: jinja2.Template = jinja2.Template(source, keep_trailing_newline=True)
+    return page.render(name=name, module=module)
 
 
 def _check_name(name: str, module: str) -> None:
