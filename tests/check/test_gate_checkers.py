@@ -15,8 +15,9 @@ from qvouch import gates as g
 from qvouch.check.evidence import Equation
 from qvouch.check.frame import Frame
 from qvouch.check.numeric import distance
+from qvouch.check.obligations import equality_obligation
 from qvouch.check.phase_polynomial import phase_difference
-from qvouch.check.solver import proves_equal, proves_order_kept
+from qvouch.check.solver import _is_unsatisfiable, proves_equal, proves_order_kept
 from qvouch.ir.gate_table import GATES
 
 VALUES = {"a": 0.731, "b": -2.117}
@@ -189,6 +190,18 @@ def test_a_solver_out_of_work_proves_nothing(set_limit):
     set_limit(limits.SOLVER_WORK, 1)
     with pytest.raises(InputError, match="WTRN008"):
         proves_equal(equation([g.cy(0, 1), g.h(1), g.h(1), g.cy(0, 1)], []))
+
+
+@pytest.mark.parametrize("work", [1, 30, 300])
+def test_the_solvers_own_count_of_work_is_a_limit_too(set_limit, work):
+    text = equality_obligation(equation([g.cy(0, 1), g.h(1), g.h(1), g.cy(0, 1)], []))
+    set_limit(limits.SOLVER_WORK, work)
+    with pytest.raises(InputError, match="SOLVER_WORK"):
+        _is_unsatisfiable(text)
+
+
+def test_an_answer_of_unknown_is_no_proof():
+    assert _is_unsatisfiable("(declare-const x Real) (assert (= (* x x x) 2.0))") is False
 
 
 def test_z3_decides_boundary_order():

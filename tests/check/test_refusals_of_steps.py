@@ -127,6 +127,16 @@ def test_moved_qubits_need_the_target_that_they_were_placed_for():
         Requirement(target=other).check(moved)
 
 
+@pytest.mark.parametrize(
+    ("final", "relation"),
+    [((0, 1), "ExactEquivalent"), ((1, 0), "MeasurementDistributionEquivalent")],
+)
+def test_no_relation_speaks_of_a_target_that_was_not_checked(final, relation):
+    placed = Guarantee(placement=Placement((0, 1), final, 2), target="unchecked")
+    granted = Requirement(Level.DISTRIBUTION).check(placed)
+    assert (granted.relation, granted.target) == (relation, None)
+
+
 @pytest.mark.parametrize("budget", [-1e-9, float("nan"), float("inf"), "much"])
 def test_a_budget_is_a_number_from_zero_up(budget):
     with pytest.raises(QvouchError, match="CONF002"):

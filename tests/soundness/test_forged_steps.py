@@ -30,6 +30,8 @@ from qvouch.check.verifier import verify
 from qvouch.formats.bundle import read_bundle, write_bundle
 
 FORGERIES = int(os.environ.get("QVOUCH_FORGERIES", "25"))
+# Runs that start far apart share no case, so a long one can be made in parts.
+FIRST_SEED = int(os.environ.get("QVOUCH_FIRST_SEED", "0"))
 FORGERIES_OF_EACH_STEP = 6 if FORGERIES < 1000 else 20
 REAL_DECIDE = workspace.decide
 
@@ -95,8 +97,8 @@ def judge(source, receipt, output, data):
 @pytest.mark.parametrize("kind", CASES)
 def test_no_forgery_is_wrongly_accepted(kind):
     verdicts = Counter()
-    for seed in count():
-        assert seed < 50 * FORGERIES, "too few programs allow this kind of step"
+    for seed in count(FIRST_SEED):
+        assert seed - FIRST_SEED < 50 * FORGERIES, "too few programs allow this kind of step"
         if verdicts.total() >= FORGERIES:
             break
         step, rng = honest_step(kind, seed), random.Random(seed)

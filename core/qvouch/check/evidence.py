@@ -15,8 +15,6 @@ from qvouch.ir.routine import Routine
 EvidenceKind: TypeAlias = Literal[
     "rule", "phase-polynomial", "frame", "numeric", "intrinsic", "test", "provenance", "none"
 ]
-# Why a step makes no cycle, by its number in a log.
-ARGUMENTS = ("single-node", "boundary-order", "convex", "cycle-test")
 
 
 def not_proved(cause: str) -> Rejected:

@@ -8,7 +8,7 @@ from functools import lru_cache
 from typing import TypeAlias
 
 from qvouch import limits
-from qvouch.ir.angle import PI_RATIONAL, Angle
+from qvouch.ir.angle import Angle, radians
 from qvouch.ir.circuit import Circuit
 from qvouch.ir.gate_table import Basic
 from qvouch.ir.ops import Gate
@@ -28,8 +28,7 @@ _NOUGHT = (0, 0)
 def _unit(angle: Angle) -> _Number:
     """exp(i angle), by its series."""
     limits.spend(50)
-    half_turns = (angle.pi + angle.rational / PI_RATIONAL + 1) % 2 - 1
-    x = math.floor(half_turns * PI_RATIONAL * ONE)
+    x = math.floor(radians(angle) * ONE)
     sums, term = [0, 0, 0, 0], ONE
     for power in range(80):
         sums[power % 4] += term

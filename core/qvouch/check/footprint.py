@@ -9,7 +9,7 @@ from qvouch import limits
 from qvouch.ir import ops
 from qvouch.ir.angle import PI
 from qvouch.ir.circuit import Circuit
-from qvouch.ir.gate_table import CONTROLLED_GATES, GATES
+from qvouch.ir.gate_table import GATES, base_and_controls
 from qvouch.ir.routine import Routine
 
 # With or without controls, these send each basis state to one other, times a phase.
@@ -45,7 +45,7 @@ def _gate_footprint(name: str) -> Footprint:
     gate = ops.Gate(name, [PI] * GATES[name].param_count)
     operands = frozenset(range(gate.qubit_count))
     moved = frozenset(q for q in operands for p in gate.definition.primitives if p.x >> q & 1)
-    base, _ = CONTROLLED_GATES.get(name, (name, 0))
+    base, _ = base_and_controls(name)
     return Footprint(operands, moved, not moved or base in _PERMUTATIONS)
 
 

@@ -8,7 +8,7 @@ from typing import Any
 from qvouch import limits
 from qvouch._kernels import ffi, lib
 from qvouch.errors import QvouchError
-from qvouch.ir.angle import PI_RATIONAL, ZERO, Angle
+from qvouch.ir.angle import PI_RATIONAL, ZERO, Angle, half_turns, is_reducible
 from qvouch.ir.circuit import Circuit, checked
 from qvouch.ir.gate_table import Definition
 from qvouch.ir.ops import Gate
@@ -16,7 +16,6 @@ from qvouch.ir.ops import Gate
 HALF_TURN = 1 << 63
 # Covers the error of PI_RATIONAL in any angle that may be snapped.
 PI_SLACK = Fraction(1, 10**40)
-LARGEST_SNAPPED = 1 << 64
 WORDS_PER_AMPLITUDE = 4
 WORDS_PER_UNIT = 300
 
@@ -47,8 +46,8 @@ class _Angles:
         angle = self.rests[first.rest] + self.rests[second.rest]
         if first.turn or second.turn:
             angle += Angle(Fraction(first.turn + second.turn, HALF_TURN))
-        if self.snap and not angle.terms and abs(angle.rational) < LARGEST_SNAPPED:
-            quarters = 2 * (angle.pi + angle.rational / PI_RATIONAL)
+        if self.snap and is_reducible(angle):
+            quarters = 2 * half_turns(angle)
             distance = abs(quarters - round(quarters)) * PI_RATIONAL / 2 + PI_SLACK
             if distance <= self.snap:
                 self.dropped += Fraction(float(distance)) * (1 + Fraction(1, 1 << 50))

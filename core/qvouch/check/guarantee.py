@@ -6,7 +6,7 @@ import math
 from enum import IntEnum
 from fractions import Fraction
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from qvouch import limits
 from qvouch.errors import InputError, Rejected
@@ -143,8 +143,22 @@ class Requirement:
     target: Target | None = None
     allow_unverified: bool = False
 
-    def check(self, guarantee: Guarantee) -> None:
-        """Fitness for the target is a matter of the final graph, and is checked there."""
+    def _granted(self, guarantee: Guarantee) -> Guarantee:
+        """Without a target no fitness is checked, so the relation must not speak of one."""
+        if self.target is not None:
+            if guarantee.target not in (None, self.target.id):
+                cause = f"the program was compiled for another target than {self.target.name!r}"
+                raise Rejected("WTRN007", cause, "use the target that it was compiled for")
+            return guarantee
+        if guarantee.placement is None or guarantee.placement.is_identity:
+            return evolve(guarantee, placement=None, target=None)
+        if self.level < Level.DISTRIBUTION:
+            cause = "the qubits were placed for a target, and no target is required"
+            raise Rejected("WTRN007", cause, "name the target with --target")
+        return evolve(guarantee, level=max(guarantee.level, Level.DISTRIBUTION), target=None)
+
+    def check(self, guarantee: Guarantee) -> Guarantee:
+        """Returns what may be stated, once the final graph is found fit for the target."""
         if guarantee.level > self.level:
             cause = f"{_RELATIONS[guarantee.level][0]} is weaker than {_RELATIONS[self.level][0]}"
             remedy = f"if that is enough, use --require {guarantee.level.option}"
@@ -156,14 +170,7 @@ class Requirement:
         if not guarantee.verified and not self.allow_unverified:
             cause = "the chain is unverified: a step rests on tests or provenance, not on a proof"
             raise Rejected("WTRN003", cause, "to accept it all the same, use --allow-unverified")
-        if self.target is None:
-            moved = guarantee.placement is not None and not guarantee.placement.is_identity
-            if moved and self.level < Level.DISTRIBUTION:
-                cause = "the qubits were placed for a target, and no target is required"
-                raise Rejected("WTRN007", cause, "name the target with --target")
-        elif guarantee.target not in (None, self.target.id):
-            cause = f"the program was compiled for another target than {self.target.name!r}"
-            raise Rejected("WTRN007", cause, "use the target that it was compiled for")
+        return self._granted(guarantee)
 
 
 def parse_budget(value: float | str | Fraction) -> Fraction:

@@ -8,12 +8,12 @@ from numpy.typing import ArrayLike
 
 from qvouch import limits
 from qvouch.check.fixed_point import one_qubit_difference
+from qvouch.ir.angle import is_reducible
 from qvouch.ir.circuit import Circuit
 from qvouch.ir.matrix import circuit_matrix
 from qvouch.ir.ops import Gate
 
 ROUNDOFF = 2.0**-53
-LARGEST_ANGLE = 1 << 64
 # Longer words on one qubit, as Clifford+T synthesis makes, need more than double precision.
 SHORT_WORD = 16
 
@@ -28,7 +28,7 @@ class Distance(NamedTuple):
 def is_numeric(circuit: Circuit) -> bool:
     """Whether each angle is a plain number, whose sine and cosine we have to full precision."""
     angles = [circuit.phase, *(angle for op in circuit.table for angle in op.params)]
-    return all(not a.terms and abs(a.rational) < LARGEST_ANGLE for a in angles)
+    return all(map(is_reducible, angles))
 
 
 def _rounding(circuit: Circuit, width: int) -> float:

@@ -14,6 +14,7 @@ from typing import NamedTuple, TypeAlias
 
 from qvouch import limits
 from qvouch.check.evidence import Equation, not_proved
+from qvouch.check.frame import declared_phase
 from qvouch.ir.angle import ZERO, Angle, Atom
 from qvouch.ir.circuit import Circuit
 from qvouch.ir.gate_table import Basic, Primitive
@@ -53,12 +54,8 @@ def _primitives(circuit: Circuit) -> Iterator[Primitive]:
 
 def _scalar_phase(circuit: Circuit) -> Angle:
     """What is left when each rotation by a is written as exp(-i a / 2) times a polynomial."""
-    phase = circuit.phase
-    for op, count in circuit.counts.items():
-        assert isinstance(op, Gate)
-        halves = sum((primitive.angle for primitive in op.definition.primitives), ZERO) / 2
-        phase += (op.definition.phase - halves) * count
-    return phase
+    halves = sum((primitive.angle for primitive in _primitives(circuit)), ZERO) / 2
+    return declared_phase(circuit) - halves
 
 
 def _atoms(angle: Angle) -> list[tuple[Atom | None, Fraction]]:

@@ -11,22 +11,15 @@ from attrs import evolve
 
 from qvouch import limits
 from qvouch.check.evidence import not_proved
-from qvouch.check.fitness import check_fitness
 from qvouch.check.guarantee import Guarantee, Level, Placement
 from qvouch.ir import ops
-from qvouch.ir.circuit import Circuit, CircuitBuilder, Region
+from qvouch.ir.circuit import Circuit, CircuitBuilder, Region, region_of
 from qvouch.ir.program import Program
 from qvouch.ir.resources import resources
 from qvouch.ir.routine import Port, Routine
-from qvouch.ir.span import Reason, Span
-
-__all__ = ["PLACEMENT_RULES", "check_fitness"]
+from qvouch.ir.span import Reason
 
 _SWAP = ops.Gate("swap")
-
-
-def _region(circuit: Circuit) -> Region:
-    return Region(circuit.table, circuit.codes, circuit.wires, circuit.spans, circuit.phase)
 
 
 def _without_swaps(circuit: Circuit, contents: list[int]) -> Region:
@@ -51,10 +44,12 @@ def _without_swaps(circuit: Circuit, contents: list[int]) -> Region:
     return Region(circuit.table, codes, wires, None, circuit.phase)
 
 
-def _root(program: Program) -> tuple[Routine, Region]:
+def only_root(program: Program, level: Level = Level.EXACT) -> tuple[Routine, Region]:
     main = program.main
     if len(program.roots) > 1 or main.body is None:
-        raise not_proved("qubits are placed in a program with one root, which has a body")
+        raise not_proved("the rule applies to a program with one root, which has a body")
+    if level == Level.DISTRIBUTION and not resources(program).measurements:
+        raise not_proved("the program measures nothing, so it has no distribution to keep")
     return main, main.body
 
 
@@ -89,7 +84,7 @@ def place(
 
     The verifier, which runs next, refuses a swap of anything but two qubits.
     """
-    main, body = _root(program)
+    main, body = only_root(program)
     limits.WIRES.check(qubits)
     own, width = main.qubit_count, main.qubit_count + main.bit_count
     if not (len(initial) == len(set(initial)) == own and all(0 <= w < qubits for w in initial)):
@@ -103,7 +98,7 @@ def place(
         raise not_proved("with its swaps followed, the routed circuit is not the program")
     wire_of = {content: wire for wire, content in enumerate(after)}
     placement = Placement(initial, tuple(wire_of[content] for content in before[:own]), qubits)
-    result = _on_new_wires(program, _region(routed), qubits, initial == tuple(range(qubits)))
+    result = _on_new_wires(program, region_of(routed), qubits, initial == tuple(range(qubits)))
     return result, Guarantee(placement=placement, target=target)
 
 
@@ -121,7 +116,7 @@ def reroute(
         before, after = (list(range(routine.qubit_count + routine.bit_count)) for _ in range(2))
         if _without_swaps(routine.body, before) != _without_swaps(body, after) or before != after:
             raise not_proved(f"with its swaps followed, the new body is not that of {name}")
-        changed.append(evolve(routine, body=_region(body)))
+        changed.append(evolve(routine, body=region_of(body)))
     return program.updated(*changed), Guarantee()
 
 
@@ -132,10 +127,8 @@ def reuse_qubits(
 
     No later node uses the qubit that left, so from all zeros no result can tell that it is gone.
     """
-    main, body = _root(program)
-    if not resources(program).measurements:
-        raise not_proved("the program measures nothing, so it has no distribution to keep")
-    if _region(ordered) != body:
+    main, body = only_root(program, Level.DISTRIBUTION)
+    if region_of(ordered) != body:
         raise not_proved("the circuit is not the root's body in another order")
     if not main.qubit_count:
         raise not_proved("the root has no qubit to reuse")
@@ -143,16 +136,14 @@ def reuse_qubits(
         raise not_proved(f"each of the {main.qubit_count} qubits needs one of their wires")
     qubits = max(wires) + 1
     moved: Sequence[int] = [*wires, *range(qubits, qubits + main.bit_count)]
-    builder, holders, started = CircuitBuilder(), dict[int, int](), set[int]()
-    builder.phase = body.phase
+    builder, holders, started = CircuitBuilder(body.phase), dict[int, int](), set[int]()
     for (op, operands), span in zip(ordered, ordered.spans, strict=True):
         for qubit in operands[: op.qubit_count]:
             if holders.setdefault(wires[qubit], qubit) != qubit:
                 if qubit in started:
                     raise not_proved(f"{main.wire_names[qubit]} is used after it gave up its wire")
                 holders[wires[qubit]] = qubit
-                reason = Span(reason=Reason.ANCILLA_INITIALIZATION).pack()
-                builder.add(ops.Reset(), [wires[qubit]], reason)
+                builder.add(ops.Reset(), [wires[qubit]], Reason.ANCILLA_INITIALIZATION.span())
             started.add(qubit)
         builder.add(op, [moved[wire] for wire in operands], span)
     result = _on_new_wires(program, builder.region(), qubits, False)
@@ -161,14 +152,14 @@ def reuse_qubits(
 
 def add_delays(program: Program, padded: Circuit) -> tuple[Program, Guarantee]:
     """The root becomes `padded`: its own nodes in their order, and delays, which do nothing."""
-    main, body = _root(program)
+    main, body = only_root(program)
     own, given = iter(body), iter(padded)
     # Each search goes on from where the last one stopped.
     for wanted in (*own, None):
         found = next((n for n in given if n == wanted or not isinstance(n.op, ops.Delay)), None)
         if found != wanted or padded.phase != body.phase:
             raise not_proved("without its new delays, the circuit is not the program")
-    root = evolve(main, body=_region(padded), effects=main.effects | {"fence"})
+    root = evolve(main, body=region_of(padded), effects=main.effects | {"fence"})
     return program.updated(root), Guarantee()
 
 

@@ -86,10 +86,11 @@ def check_source(source: Program, requirement: Requirement) -> None:
         raise Rejected("WTRN002", cause, "add measurements, or require a stronger relation")
 
 
-def check_result(output: Program, guarantee: Guarantee, requirement: Requirement) -> None:
-    """Whether the end of a checked chain is what the caller requires."""
-    requirement.check(guarantee)
+def check_result(output: Program, guarantee: Guarantee, requirement: Requirement) -> Guarantee:
+    """What may be stated of a checked chain, if its end is what the caller requires."""
+    granted = requirement.check(guarantee)
     if requirement.target is not None:
-        from qvouch.check.placement import check_fitness
+        from qvouch.check.fitness import check_fitness
 
         check_fitness(output, requirement.target)
+    return granted

@@ -16,14 +16,21 @@ def _is_unsatisfiable(text: str) -> bool:
     # A fresh context and a count of work, not a clock, so that verdicts repeat.
     context = z3.Context()
     expand = z3.With(z3.Tactic("simplify", context), som=True, som_blowup=(1 << 32) - 1)
-    solver = z3.Then(expand, z3.Tactic("smt", context), ctx=context).solver()
-    solver.set("rlimit", min(max(limits.SOLVER_WORK.value, 1), (1 << 32) - 1))
+    # Expanded, equal polynomials cancel. Non-linear search adds nothing, and can ignore `rlimit`.
+    decide = z3.With(z3.Tactic("smt", context), **{"arith.nl": False})
+    solver = z3.Then(expand, decide, ctx=context).solver()
+    most = min(max(limits.SOLVER_WORK.value, 1), (1 << 32) - 1)
+    # Left to itself, z3 swallows Ctrl-C and answers that it does not know.
+    solver.set(rlimit=most, ctrl_c=False)
     try:
         solver.from_string(text)
         verdict = solver.check()
     except z3.Z3Exception:  # how it reports running out of work while it reads
-        return False
-    limits.spend(solver.statistics().get_key_value("rlimit count") // 2)
+        raise limits.SOLVER_WORK.exceeded() from None
+    work = solver.statistics().get_key_value("rlimit count")
+    limits.spend(work // 2)
+    if verdict == z3.unknown and work >= most:
+        raise limits.SOLVER_WORK.exceeded()
     return bool(verdict == z3.unsat)
 
 

@@ -10,12 +10,10 @@ from qvouch import limits
 from qvouch.check.evidence import Define, not_proved
 from qvouch.check.verifier import verify_routine
 from qvouch.ir import identity, ops
-from qvouch.ir.circuit import Circuit, Region, frozen_array
+from qvouch.ir.circuit import Circuit, Region
 from qvouch.ir.program import Program
 from qvouch.ir.routine import Routine
-from qvouch.ir.span import Reason, Span
-
-GENERATED = Span(reason=Reason.REWRITE).pack()
+from qvouch.ir.span import Reason
 
 
 class Context(NamedTuple):
@@ -107,9 +105,9 @@ class RoutineTable:
         Unless a `unique` copy is asked for, one with the same id is returned instead, if any. Its
         parameters may have other names.
         """
-        if routine.body is not None and 0 in routine.body.spans:
-            body, spans = routine.body, [span or GENERATED for span in routine.body.spans]
-            body = Region(body.table, body.codes, body.wires, frozen_array(spans, "q"), body.phase)
+        if (body := routine.body) is not None and 0 in body.spans:
+            spans = [span or Reason.REWRITE.span() for span in body.spans]
+            body = Region(body.table, body.codes, body.wires, spans, body.phase)
             routine = evolve(routine, body=body)
         if not unique and all(name in self._routines for name in routine.references):
             if self._by_id is None:
@@ -164,15 +162,14 @@ class RoutineTable:
         """Whether any ancilla scope runs the routine, even one that no root reaches: the scope was
         proved clean when it was defined, and a later step may bring it into the program."""
         if self._scoped is None:
-            bodies = [each.body for each in self._routines.values() if each.body is not None]
-            limits.spend(sum(1 + len(body.table) // 8 for body in bodies))
-            scopes = (op for b in bodies for op in b.table if isinstance(op, ops.AncillaScope))
+            tables = [each.ops for each in self._routines.values()]
+            limits.spend(sum(1 + len(table) // 8 for table in tables))
+            scopes = (op for table in tables for op in table if isinstance(op, ops.AncillaScope))
             waiting, self._scoped = [scope.parts[0].routine for scope in scopes], set()
             for inner in waiting:
                 if inner not in self._scoped:
                     self._scoped.add(inner)
-                    body = self._routines[inner].body or Circuit()
-                    waiting += (part.routine for op in body.table for part in op.parts)
+                    waiting += (p.routine for op in self._routines[inner].ops for p in op.parts)
             limits.spend(len(waiting) >> 2)
         return name in self._scoped
 
@@ -188,7 +185,7 @@ def _contexts(program: Program) -> dict[str, Context]:
         contexts[root.routine] = Context(1)
     for routine in reversed(list(program.routines.values())):
         outer = contexts[routine.name]
-        limits.spend(2 + 2 * len(routine.body.table if routine.body is not None else ()))
+        limits.spend(2 + 2 * len(routine.ops))
         for op, count in _calls(routine.body).items() if routine.body is not None else ():
             assert isinstance(op, ops.Structural)
             limits.spend(len(op.parts) * (1 + (outer.runs.bit_length() >> 8)))

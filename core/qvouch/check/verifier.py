@@ -20,7 +20,7 @@ from qvouch.ir.circuit import Region, checked, longs
 from qvouch.ir.program import Program, Root
 from qvouch.ir.resources import COUNTS, resources, times_run
 from qvouch.ir.routine import UNITARY_KINDS, Kind, Routine
-from qvouch.ir.span import MAX_FILES, Reason
+from qvouch.ir.span import MAX_FILES, REASON_SHIFT, Reason
 
 Routines: TypeAlias = Mapping[str, Routine]
 
@@ -172,7 +172,7 @@ def _check_signature(routine: Routine, routines: Routines) -> None:
         bound = () if routine.body is None else ("BoundToImplementation", "Certified")
         cause = f"{name} cannot have the status {routine.design.status}"
         _require(routine.design.status in ("Unbound", "Assumed", *bound), "WRGR001", cause)
-    known_span = 0 <= routine.span < len(Reason) << 56
+    known_span = 0 <= routine.span < len(Reason) << REASON_SHIFT
     _require(known_span, "WRGR006", f"{name} has a malformed source span")
 
 
@@ -273,7 +273,7 @@ def _check_root(program: Program, root: Root) -> None:
 
 def _check_continuations(program: Program) -> None:
     routines = [each for each in program.routines.values() if "boundary" in each.effects]
-    table = [op for each in routines for op in (each.body.table if each.body else ())]
+    table = [op for each in routines for op in each.ops]
     labels = {op.label for op in table if isinstance(op, ops.TargetBoundary)}
     for op in table:
         if isinstance(op, ops.ClassicalContinuation):
@@ -291,7 +291,7 @@ def verify(program: Program) -> None:
         verifier.routine(routine)
         # Nested repeats multiply, and every count that is reported must stay printable.
         runs[name] = 1
-        for op in routine.body.table if routine.references and routine.body else ():
+        for op in routine.ops if routine.references else ():
             if isinstance(op, ops.Structural):
                 each = zip(op.parts, times_run(op), strict=True)
                 runs[name] = max(runs[name], *(n * runs[part.routine] for part, n in each))

@@ -4,7 +4,7 @@ import os
 from fractions import Fraction
 from pathlib import Path
 
-from attrs import evolve, frozen
+from attrs import frozen
 
 from qvouch import limits
 from qvouch.check.guarantee import Guarantee, Level, Requirement, parse_budget
@@ -116,12 +116,9 @@ def audit(
             program, guarantee = reached, guarantee.then(receipt.guarantee)
         with limits.spending(bundle.allowance()):
             check_source(bundle.source, requirement)
-            check_result(program, guarantee, requirement)
+            guarantee = check_result(program, guarantee, requirement)
     except QvouchError as error:
         raise error.at(file) from None
-    if target is None and guarantee.placement is not None and guarantee.placement.is_identity:
-        # No fitness was checked, so the relation must not speak of a target.
-        guarantee = evolve(guarantee, placement=None, target=None)
     return Audit(
         bundle, program, guarantee, source_bound, _tie(output, program, "output", loop_bound)
     )

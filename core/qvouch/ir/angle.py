@@ -36,6 +36,8 @@ _INFIX = {"mul": "*", "div": "/", "pow": "**"}
 PI_RATIONAL = Fraction(
     "3.1415926535897932384626433832795028841971693993751058209749445923078164062862"
 )
+# In a rational part below this, the error of PI_RATIONAL comes to less than 2^-180.
+LARGEST_REDUCED = 1 << 64
 _NOTHING = Fraction(0)
 
 
@@ -54,7 +56,7 @@ AngleLike: TypeAlias = "Angle | int | float | Fraction"
 
 
 def _atom_key(atom: Atom) -> tuple[Any, ...]:
-    return ("", atom) if isinstance(atom, str) else (atom.function, *(a.key for a in atom[1]))
+    return ("", atom) if isinstance(atom, str) else (atom.function, *(a._key for a in atom[1]))
 
 
 def _undefined(what: str) -> InputError:
@@ -64,12 +66,12 @@ def _undefined(what: str) -> InputError:
 class Angle:
     """An immutable exact real number. Arithmetic mixes it with ints, fractions and floats."""
 
-    __slots__ = ("_depth", "_hash", "_size", "key", "pi", "rational", "symbols", "terms")
+    __slots__ = ("_depth", "_hash", "_key", "_size", "pi", "rational", "symbols", "terms")
     pi: Fraction
     rational: Fraction
     terms: tuple[tuple[Atom, Fraction], ...]
     symbols: frozenset[str]
-    key: tuple[Any, ...]
+    _key: tuple[Any, ...]
     _depth: int
     _size: int
 
@@ -86,8 +88,8 @@ class Angle:
         bits = max(map(int.bit_length, numbers))
         limits.NUMBER_BITS.check(bits)
         limits.spend(10 + (bits >> 5))
-        self.key = (*numbers, self._collect(terms) if terms else ())
-        self._hash = hash(self.key)
+        self._key = (*numbers, self._collect(terms) if terms else ())
+        self._hash = hash(self._key)
 
     def _collect(self, terms: Iterable[tuple[Atom, Fraction]]) -> tuple[Any, ...]:
         sums: dict[Atom, Fraction] = {}
@@ -196,10 +198,10 @@ class Angle:
         return self.evaluate()
 
     def __bool__(self) -> bool:
-        return self.key != (0, 1, 0, 1, ())
+        return self._key != (0, 1, 0, 1, ())
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Angle) and self.key == other.key
+        return isinstance(other, Angle) and self._key == other._key
 
     def __hash__(self) -> int:
         return self._hash
@@ -250,6 +252,21 @@ class Angle:
 
     def __repr__(self) -> str:
         return f"<Angle {self}>"
+
+
+def half_turns(angle: Angle) -> Fraction:
+    """An angle with no terms, divided by pi: exactly, but for the error of PI_RATIONAL."""
+    return angle.pi + angle.rational / PI_RATIONAL
+
+
+def radians(angle: Angle) -> Fraction:
+    """An angle with no terms, brought to between -pi and pi."""
+    return ((half_turns(angle) + 1) % 2 - 1) * PI_RATIONAL
+
+
+def is_reducible(angle: Angle) -> bool:
+    """Whether `half_turns` and `radians` are precise enough for a proof."""
+    return not angle.terms and abs(angle.rational) < LARGEST_REDUCED
 
 
 def _multiple(factor: Fraction, name: str) -> str:

@@ -197,15 +197,19 @@ class Region(Circuit):
         super().__init__([given.table[c] for c in old_codes[:used]], codes, wires, spans, phase)
 
 
+def region_of(circuit: Circuit) -> Region:
+    return Region(circuit.table, circuit.codes, circuit.wires, circuit.spans, circuit.phase)
+
+
 class CircuitBuilder:
     """Collects nodes one by one. A fast writer may append to the arrays itself, using `code`."""
 
-    def __init__(self) -> None:
+    def __init__(self, phase: Angle = ZERO) -> None:
         self.table: dict[Op, int] = {}
         self.codes = array("i")
         self.wires = array("i")
         self.spans = array("q")
-        self.phase = ZERO
+        self.phase = phase
 
     def __len__(self) -> int:
         return len(self.codes)

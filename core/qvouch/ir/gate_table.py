@@ -176,3 +176,8 @@ CONTROLLED_GATES = {
     "c4x": ("x", 4),
     "c3sqrtx": ("sx", 3),
 }
+CONTROLLED_NAMES = {form: name for name, form in CONTROLLED_GATES.items()}
+
+
+def base_and_controls(name: str) -> tuple[str, int]:
+    return CONTROLLED_GATES.get(name, (name, 0))

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from qvouch import limits
-from qvouch.ir.angle import PI_RATIONAL, Angle
+from qvouch.ir.angle import Angle, radians
 from qvouch.ir.circuit import Circuit
 from qvouch.ir.gate_table import Basic, Primitive
 from qvouch.ir.ops import Gate
@@ -21,10 +21,7 @@ Values: TypeAlias = Mapping[str, float] | None
 
 def unit(angle: Angle, values: Values = None) -> complex:
     """exp(i angle). A plain number below 2^128 is reduced exactly, so it is off by under 1e-15."""
-    if angle.terms:
-        return cmath.exp(1j * angle.evaluate(values))
-    turns = (angle.pi + angle.rational / PI_RATIONAL + 1) % 2 - 1
-    return cmath.exp(1j * float(turns * PI_RATIONAL))
+    return cmath.exp(1j * (angle.evaluate(values) if angle.terms else float(radians(angle))))
 
 
 @lru_cache(maxsize=1024)

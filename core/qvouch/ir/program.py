@@ -15,7 +15,7 @@ from qvouch.errors import InputError, QvouchError
 from qvouch.ir import identity
 from qvouch.ir.ops import AncillaScope, While
 from qvouch.ir.routine import Routine
-from qvouch.ir.span import SourceFile, Span
+from qvouch.ir.span import PLACE_MASK, SourceFile, Span
 
 
 @frozen
@@ -113,7 +113,7 @@ class Program:
         """What the program's author vouches for, and nothing checks."""
         found = set()
         for routine in self.routines.values():
-            for op in routine.body.table if routine.body is not None else ():
+            for op in routine.ops:
                 if isinstance(op, While):
                     found.add(f"a while loop ends within {op.bound} rounds")
                 elif isinstance(op, AncillaScope) and op.asserted:
@@ -123,12 +123,12 @@ class Program:
     @property
     def loop_bound(self) -> int | None:
         """The highest bound assumed for a while loop, with which its OpenQASM reads back."""
-        ops = (op for r in self.routines.values() if r.body is not None for op in r.body.table)
+        ops = (op for routine in self.routines.values() for op in routine.ops)
         return max((op.bound for op in ops if isinstance(op, While)), default=None)
 
     def locate(self, error: QvouchError, span: int) -> QvouchError:
         """Gives an error the place of a span."""
-        line, column, file, _ = Span.unpack(span & (1 << 56) - 1)
+        line, column, file, _ = Span.unpack(span & PLACE_MASK)
         if line and file < len(self.sources):
             error.at(self.sources[file].name, line, column or None)
         return error

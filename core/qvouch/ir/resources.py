@@ -12,7 +12,7 @@ from qvouch._kernels import lib
 from qvouch.ir import ops
 from qvouch.ir.angle import Angle
 from qvouch.ir.circuit import Circuit, checked, frozen_array, ints
-from qvouch.ir.gate_table import CONTROLLED_GATES
+from qvouch.ir.gate_table import CONTROLLED_NAMES, base_and_controls
 from qvouch.ir.program import Program
 from qvouch.ir.routine import Routine
 
@@ -54,10 +54,8 @@ class Item(NamedTuple):
     def label(self) -> str:
         if not self.controls:
             return self.name
-        return _NAMES.get((self.name, self.controls), f"ctrl({self.controls}) @ {self.name}")
-
-
-_NAMES = {form: name for name, form in CONTROLLED_GATES.items()}
+        form = (self.name, self.controls)
+        return CONTROLLED_NAMES.get(form, f"ctrl({self.controls}) @ {self.name}")
 
 
 class Tally(NamedTuple):
@@ -84,7 +82,7 @@ class Tally(NamedTuple):
 def item_of(op: ops.Op) -> Item:
     if not isinstance(op, ops.Gate):
         return Item(op.name)
-    name, controls = CONTROLLED_GATES.get(op.name, (op.name, 0))
+    name, controls = base_and_controls(op.name)
     is_t = name in ("t", "tdg") or (
         name in _PHASE_ROTATIONS
         and op.params[0].is_pi_multiple
@@ -146,8 +144,8 @@ class Meter:
         symbols cannot make it one, and otherwise 2."""
         for part in op.parts:
             if part.routine not in self._dependences:
-                body = self.routines[part.routine].body or Circuit()
-                symbolic = (inner for inner in body.table if any(a.symbols for a in inner.params))
+                table = self.routines[part.routine].ops
+                symbolic = (inner for inner in table if any(a.symbols for a in inner.params))
                 self._dependences[part.routine] = max(map(self._dependence, symbolic), default=0)
         below = (self._dependences[part.routine] for part in op.parts)
         found = max(below, default=int(op.name in _PHASE_ROTATIONS))

@@ -11,7 +11,7 @@ from attrs import frozen
 from qvouch import limits
 from qvouch.ir.angle import AngleLike
 from qvouch.ir.circuit import Region
-from qvouch.ir.ops import Call, Invocation
+from qvouch.ir.ops import Call, Invocation, Op
 
 Kind: TypeAlias = Literal["classical", "reversible", "coherent", "unitary", "measuring", "hybrid"]
 UNITARY_KINDS = ("reversible", "coherent", "unitary")
@@ -111,11 +111,15 @@ class Routine:
             for index in range(port.width)
         )
 
+    @property
+    def ops(self) -> tuple[Op, ...]:
+        """The distinct operations of its body, if it has one."""
+        return () if self.body is None else self.body.table
+
     @cached_property
     def references(self) -> tuple[str, ...]:
         """The routines that it runs or declares, each once."""
-        table = self.body.table if self.body is not None else ()
-        names = [part.routine for op in table for part in op.parts]
+        names = [part.routine for op in self.ops for part in op.parts]
         names += [name for name in (self.adjoint, self.controlled) if name is not None]
         return tuple(dict.fromkeys(names))
 

@@ -4,6 +4,9 @@ from enum import IntEnum
 from typing import NamedTuple
 
 MAX_FILES = 1 << 12
+# A packed span has its place in the bits below these, and its reason in those above.
+REASON_SHIFT = 56
+PLACE_MASK = (1 << REASON_SHIFT) - 1
 
 
 class Reason(IntEnum):
@@ -22,6 +25,10 @@ class Reason(IntEnum):
     REWRITE = 10
     IMPORT = 11
 
+    def span(self, place: int = 0) -> int:
+        """The span of a node made for this reason, at the place of another span if one is given."""
+        return place & PLACE_MASK | self << REASON_SHIFT
+
 
 class Span(NamedTuple):
     """A line (from 1; 0 if there is none) of `Program.sources[file]`, a reason, or both."""
@@ -33,11 +40,13 @@ class Span(NamedTuple):
 
     def pack(self) -> int:
         """The form kept in arrays. With no column, file or reason it is the line itself."""
-        return self.line | min(self.column, 0xFFF) << 32 | self.file << 44 | self.reason << 56
+        place = self.line | min(self.column, 0xFFF) << 32 | self.file << 44
+        return place | self.reason << REASON_SHIFT
 
     @staticmethod
     def unpack(span: int) -> "Span":
-        return Span(span & 0xFFFFFFFF, span >> 32 & 0xFFF, span >> 44 & 0xFFF, Reason(span >> 56))
+        reason = Reason(span >> REASON_SHIFT)
+        return Span(span & 0xFFFFFFFF, span >> 32 & 0xFFF, span >> 44 & 0xFFF, reason)
 
 
 class SourceFile(NamedTuple):

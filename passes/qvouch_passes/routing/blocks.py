@@ -12,6 +12,8 @@ from qvouch_passes.routing.devices import Device, Pair
 MAX_WRITTEN_OUT = 200_000
 # Routines by name, each with the couplings among its qubits.
 Sites: TypeAlias = dict[str, Device]
+# Their parts cannot take all of the node's operands. No target runs them: they are lowered first.
+_NOT_BLOCKS = {"controlled", "ancilla_scope", "disjoint_group"}
 
 
 def unfit_blocks(
@@ -25,7 +27,7 @@ def unfit_blocks(
     copies: dict[tuple[ops.Op, frozenset[Pair]], tuple[ops.Invocation, ...]] = {}
     links = Links(editor.program.routines)
     for name, device in sites.items():
-        kinds = {op.name for op in body_of(editor.routines[name]).table if op.parts}
+        kinds = {op.name for op in body_of(editor.routines[name]).table if op.parts} - _NOT_BLOCKS
         if not kinds:
             continue
         with editor.edit(name) as inner:

@@ -7,7 +7,7 @@ from qvouch import Circuit, CircuitBuilder, Reason, Routine, ops
 from qvouch_passes.routing.devices import Pair
 
 SWAP = ops.Gate("swap")
-INSERTED = Reason.ROUTING_INSERTION << 56
+INSERTED = Reason.ROUTING_INSERTION.span()
 
 
 def operands(circuit: Circuit) -> list[list[int]]:

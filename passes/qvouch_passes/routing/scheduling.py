@@ -5,7 +5,7 @@ from fractions import Fraction
 from qvouch import CircuitBuilder, InputError, ProgramEditor, Reason, Target, ops
 from qvouch_passes.routing.circuits import body_of, operands
 
-_PADDING = Reason.TARGET_DECOMPOSITION << 56
+_PADDING = Reason.TARGET_DECOMPOSITION.span()
 _UNITS = (("s", 10**9), ("ms", 10**6), ("us", 10**3), ("ns", 1))
 _PICOSECONDS = 1000
 

@@ -30,7 +30,10 @@ WINDOW_RULES: dict[str, Callable[..., Circuit]] = {
     "clone": binding.clone,
     "fuse": binding.fuse,
     "list-cases": registers.list_cases,
-    **multi_control.WINDOW_RULES,
+    "control-primitives": multi_control.control_primitives,
+    "boolean-network": multi_control.boolean_network,
+    "and-controls": multi_control.and_controls,
+    "relative-phase": multi_control.relative_phase,
 }
 
 PROGRAM_RULES: dict[str, Callable[..., tuple[Program, Guarantee]]] = {

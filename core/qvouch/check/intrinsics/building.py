@@ -12,7 +12,7 @@ from qvouch.check.ownership import LIVES, Lives, follow, lives_of
 from qvouch.check.table import RoutineTable
 from qvouch.ir import ops
 from qvouch.ir.angle import Angle
-from qvouch.ir.circuit import Circuit, CircuitBuilder, Region
+from qvouch.ir.circuit import Circuit, CircuitBuilder, Region, region_of
 from qvouch.ir.ops import Instruction, Invocation
 from qvouch.ir.routine import Port, Routine
 from qvouch.ir.span import Reason
@@ -37,7 +37,7 @@ def with_spans(
     circuit: Circuit, reason: Reason = Reason.NONE
 ) -> Iterator[tuple[ops.Op, tuple[int, ...], int]]:
     for (op, wires), span in zip(circuit, circuit.spans, strict=True):
-        yield op, wires, (span & (1 << 56) - 1 | reason << 56 if reason else span)
+        yield op, wires, reason.span(span) if reason else span
 
 
 def symbols_of(circuit: Circuit) -> frozenset[str]:
@@ -114,10 +114,9 @@ def block(circuit: Circuit, table: RoutineTable, name: str = "block") -> Invocat
 
 def variant(routine: Routine, body: Circuit, table: RoutineTable, what: str, **changes: Any) -> str:
     """Defines a routine like another but for its body, and returns its name."""
-    region = Region(body.table, body.codes, body.wires, body.spans, body.phase)
     name = f"#{routine.name.lstrip('#')}_{what}"
     changes |= {"adjoint": None, "controlled": None, "design": None}
-    return table.define(evolve(routine, name=name, body=region, **changes)).name
+    return table.define(evolve(routine, name=name, body=region_of(body), **changes)).name
 
 
 def itself(routine: Routine, first: int = 0) -> Invocation:
@@ -141,8 +140,7 @@ class Inverter:
 
     def circuit(self, circuit: Circuit) -> Circuit:
         inverses = {op: self.op(op) for op in circuit.table}
-        builder = CircuitBuilder()
-        builder.phase = -circuit.phase
+        builder = CircuitBuilder(-circuit.phase)
         for op, wires, span in reversed(list(with_spans(circuit, Reason.ADJOINT))):
             for inverse in inverses[op]:
                 builder.add(inverse, wires, span)

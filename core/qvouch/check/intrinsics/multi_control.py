@@ -1,6 +1,6 @@
 """Exact rules for gates with many controls, and for Toffolis whose phases are undone."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 from attrs import evolve
 
@@ -13,10 +13,9 @@ from qvouch.check.table import RoutineTable
 from qvouch.ir import ops
 from qvouch.ir.angle import PI, ZERO, Angle
 from qvouch.ir.circuit import Circuit
-from qvouch.ir.gate_table import CONTROLLED_GATES, Basic
+from qvouch.ir.gate_table import CONTROLLED_NAMES, Basic, base_and_controls
 from qvouch.ir.ops import Gate, Instruction, Invocation
 
-_NAMES = {form: name for name, form in CONTROLLED_GATES.items()}
 # Each is the other times a diagonal.
 _RELATIVE = {"ccx": Gate("rccx"), "c3x": Gate("rc3x")}
 
@@ -36,7 +35,7 @@ def _block(table: RoutineTable, *body: Instruction) -> Invocation:
 def _controlled(table: RoutineTable, gate: Gate, wires: Sequence[int]) -> Instruction:
     """A one-qubit gate on the last wire, which the others control."""
     controls = len(wires) - 1
-    if name := _NAMES.get((gate.name, controls), "" if controls else gate.name):
+    if name := CONTROLLED_NAMES.get((gate.name, controls), "" if controls else gate.name):
         return Gate(name, gate.params).on(*wires)
     plain = Gate(gate.name, [Angle.symbol("angle")] * len(gate.params))
     part = Invocation(_block(table, plain.on(0)).routine, gate.params, [controls])
@@ -56,7 +55,7 @@ def _gate_and_controls(op: ops.Op, table: RoutineTable) -> tuple[Gate, list[int]
         wires = list(operands)
     if not isinstance(op, Gate):
         raise not_proved("the rule is about a standard gate")
-    name, own = CONTROLLED_GATES.get(op.name, (op.name, 0))
+    name, own = base_and_controls(op.name)
     return Gate(name, op.params), wires[own:], states | dict.fromkeys(wires[:own], True)
 
 
@@ -104,7 +103,7 @@ def control_primitives(window: Circuit, table: RoutineTable) -> Circuit:
 
 def _link_gate(link: Link) -> Instruction:
     kind, angle, wires = link
-    name = _NAMES.get((kind, len(wires) - 1), kind)
+    name = CONTROLLED_NAMES.get((kind, len(wires) - 1), kind)
     gate = Gate(name, [angle] * (kind in ("p", "rz")))
     if gate.qubit_count != len(wires) or min(wires) < 0 or len(set(wires)) < len(wires):
         raise not_proved("a network holds standard gates, each on distinct wires")
@@ -189,11 +188,3 @@ def relative_phase(window: Circuit, table: RoutineTable) -> Circuit:
 
     first = evolve(op.parts[0], routine=relaxed(op.parts[0].routine))
     return Circuit.of([evolve(op, parts=(first, op.parts[1])).on(*window.wires)])
-
-
-WINDOW_RULES: dict[str, Callable[..., Circuit]] = {
-    "control-primitives": control_primitives,
-    "boolean-network": boolean_network,
-    "and-controls": and_controls,
-    "relative-phase": relative_phase,
-}

@@ -8,24 +8,19 @@ from attrs import evolve
 from qvouch.check.evidence import not_proved
 from qvouch.check.footprint import Footprint, Footprints
 from qvouch.check.guarantee import Guarantee, Level
-from qvouch.check.intrinsics.unfolding import CONTROLLED_NAMES
+from qvouch.check.placement import only_root
 from qvouch.ir import ops
 from qvouch.ir.circuit import CircuitBuilder
-from qvouch.ir.gate_table import CONTROLLED_GATES
+from qvouch.ir.gate_table import CONTROLLED_NAMES, base_and_controls
 from qvouch.ir.ops import Gate, Instruction
 from qvouch.ir.program import Program
-from qvouch.ir.resources import resources
 
 _Nodes: TypeAlias = Sequence[tuple[Instruction, Footprint]]
 _COLLAPSES = ops.Measure | ops.Reset | ops.Prepare
 
 
 def _root_nodes(program: Program, level: Level) -> _Nodes:
-    body = program.main.body
-    if len(program.roots) > 1 or body is None:
-        raise not_proved("the rule applies to a program with one root, which has a body")
-    if level == Level.DISTRIBUTION and not resources(program).measurements:
-        raise not_proved("the program measures nothing, so it has no distribution to keep")
+    _, body = only_root(program, level)
     footprints = Footprints(program.routines)
     prints = {op: footprints.op(op) for op in body.table}
     return [(node, prints[node.op].on(node.wires)) for node in body]
@@ -35,15 +30,14 @@ def _result(
     program: Program, nodes: Iterable[Instruction | None], level: Level
 ) -> tuple[Program, Guarantee]:
     """`nodes` has what becomes of each node of the root."""
-    body, builder = program.main.body, CircuitBuilder()
-    assert body is not None
-    builder.phase = body.phase
+    main, body = only_root(program)
+    builder = CircuitBuilder(body.phase)
     for node, span in zip(nodes, body.spans, strict=True):
         if node is not None:
             builder.add(*node, span)
     if (region := builder.region()) == body:
         raise not_proved("the rule finds nothing to change")
-    return program.updated(evolve(program.main, body=region)), Guarantee(level)
+    return program.updated(evolve(main, body=region)), Guarantee(level)
 
 
 def _is_fence(op: ops.Op) -> bool:
@@ -126,7 +120,7 @@ def _propagated(nodes: _Nodes, qubits: int, from_zero: bool) -> Iterator[Instruc
 def _without_known_controls(
     gate: Gate, wires: tuple[int, ...], known: dict[int, bool]
 ) -> Instruction | None:
-    name, count = CONTROLLED_GATES.get(gate.name, (gate.name, 0))
+    name, count = base_and_controls(gate.name)
     if name in ("z", "p", "u1"):  # these treat all operands alike, so an unknown one is the target
         wires = tuple(sorted(wires, key=lambda wire: wire not in known))
     if any(known.get(wire) is False for wire in wires[:count]):

@@ -19,9 +19,9 @@ from qvouch.check.intrinsics.building import (
 from qvouch.check.intrinsics.unfolding import PHASE_GATES, controlled_gate, exponent_of
 from qvouch.check.table import RoutineTable
 from qvouch.ir import ops
-from qvouch.ir.angle import PI, PI_RATIONAL, ZERO, Angle
+from qvouch.ir.angle import PI, ZERO, Angle, half_turns
 from qvouch.ir.circuit import Circuit, CircuitBuilder
-from qvouch.ir.gate_table import CONTROLLED_GATES, Basic
+from qvouch.ir.gate_table import Basic, base_and_controls
 from qvouch.ir.ops import Gate, Invocation
 
 # A fractional power lists every eigenphase.
@@ -64,10 +64,9 @@ def power(window: Circuit, table: RoutineTable) -> Circuit:
             return raised(part, own * exponent, table).with_phase(body.phase * exponent)
     else:
         _axes(body)  # so the gates commute
-    builder = CircuitBuilder()
-    builder.phase = body.phase * exponent
+    builder = CircuitBuilder(body.phase * exponent)
     for inner, wires, span in with_spans(body):
-        name, _ = CONTROLLED_GATES.get(inner.name, (inner.name, 0))
+        name, _ = base_and_controls(inner.name)
         if name in _ROTATIONS:
             builder.add(Gate(inner.name, [inner.params[0] * exponent]), wires, span)
         elif name in PHASE_GATES:
@@ -107,10 +106,9 @@ def _eigenphase(body: Circuit, flipped: set[int]) -> Angle:
                 total += angle / (2 if (state & (x | z)).bit_count() % 2 else -2)
             elif state & (x | z) == x | z:
                 total += PI
-    half_turns = total.pi + total.rational / PI_RATIONAL
     # PI_RATIONAL is not pi, so it decides only what is not too close to call.
     margin = abs(total.rational) / 10**70
-    turns = {math.ceil((half_turns + error - 1) / 2) for error in (-margin, margin)}
+    turns = {math.ceil((half_turns(total) + error - 1) / 2) for error in (-margin, margin)}
     if total.terms or len(turns) > 1:
         raise not_proved("an eigenphase cannot be placed between -pi and pi")
     return total - 2 * turns.pop() * PI

@@ -44,8 +44,7 @@ def erase_declarations(program: Program) -> tuple[Program, Guarantee]:
     for name, routine in program.routines.items():
         body = routine.body
         if body is not None and {"prepare", "discard"} & routine.effects:
-            builder = CircuitBuilder()
-            builder.phase = body.phase
+            builder = CircuitBuilder(body.phase)
             for op, wires, span in with_spans(body):
                 if not isinstance(op, ops.Discard):
                     builder.add(ops.Reset() if isinstance(op, ops.Prepare) else op, wires, span)
@@ -68,8 +67,7 @@ def lift_ancillas(program: Program) -> tuple[Program, Guarantee]:
     needs: dict[str, int] = {}
     routines: dict[str, Routine] = {}
     for name, routine in program.routines.items():
-        table = routine.body.table if routine.body is not None else ()
-        need = needs[name] = max((_need(op, needs) for op in table), default=0)
+        need = needs[name] = max((_need(op, needs) for op in routine.ops), default=0)
         limits.WIRES.check(need)
         if routine.body is not None and need:
             body = _lifted_body(routine, routine.body, needs, routines)
@@ -98,8 +96,7 @@ def _need(op: ops.Op, needs: Mapping[str, int]) -> int:
 def _lifted_body(
     routine: Routine, body: Region, needs: Mapping[str, int], lifted: Mapping[str, Routine]
 ) -> Region:
-    first, builder = routine.qubit_count, CircuitBuilder()
-    builder.phase = body.phase
+    first, builder = routine.qubit_count, CircuitBuilder(body.phase)
     for op, old_wires, span in with_spans(body):
         wires = [wire if wire < first else wire + needs[routine.name] for wire in old_wires]
         if not (need := _need(op, needs)):
@@ -109,9 +106,8 @@ def _lifted_body(
         wires[op.qubit_count : op.qubit_count] = range(first, first + need)
         builder.add(_lifted_node(op, needs, lifted), wires, span)
         if isinstance(op, ops.AncillaScope) and op.asserted:
-            cleanup = span & (1 << 56) - 1 | Reason.CLEANUP << 56
             for wire in range(first, first + op.parts[0].ports.count(ops.ANCILLA)):
-                builder.add(ops.Reset(), [wire], cleanup)
+                builder.add(ops.Reset(), [wire], Reason.CLEANUP.span(span))
     return builder.region()
 
 

@@ -24,12 +24,11 @@ from qvouch.check.table import RoutineTable
 from qvouch.ir import ops
 from qvouch.ir.angle import PI
 from qvouch.ir.circuit import Circuit, CircuitBuilder
-from qvouch.ir.gate_table import CONTROLLED_GATES
+from qvouch.ir.gate_table import CONTROLLED_NAMES, base_and_controls
 from qvouch.ir.ops import Gate, Instruction, Invocation
 from qvouch.ir.routine import Port
 from qvouch.ir.span import Reason
 
-CONTROLLED_NAMES = {form: name for name, form in CONTROLLED_GATES.items()}
 PHASE_GATES = {"s": PI / 2, "sdg": -PI / 2, "t": PI / 4, "tdg": -PI / 4}
 _OPPOSITES: dict[str, Any] = {"==": "!=", "!=": "==", "<": ">=", ">=": "<", ">": "<=", "<=": ">"}
 
@@ -112,7 +111,7 @@ def controlled_gate(
     """A standard gate if there is one, and otherwise all controls around one plain gate."""
     if not controls:
         return gate.on(*wires)
-    name, own = CONTROLLED_GATES.get(gate.name, (gate.name, 0))
+    name, own = base_and_controls(gate.name)
     params, controls, targets = gate.params, (*controls, *wires[:own]), wires[own:]
     if name in PHASE_GATES:
         name, params = "p", (PHASE_GATES[name],)
