@@ -17,6 +17,10 @@ FORMAT_VERSION = 1
 POOLS = {"codes": "i", "wires": "i", "spans": "q", "sources": "i", "steps": "i"}
 ITEM_BYTES = {"i": 4, "q": 8}
 DAMAGED = "the file is damaged; get it again from its source"
+_RIGHT_FILE = {
+    "graph": "give a .qvg file that qvouch wrote",
+    "bundle": "give the .qvr file that optimize wrote beside its output",
+}
 
 
 class ArrayWriter:
@@ -63,15 +67,31 @@ class ArrayReader:
             raise ValueError("there are arrays that nothing uses")
 
 
-def write_archive(manifest: Mapping[str, Any], members: Mapping[str, bytes]) -> bytes:
+def _padding(members: Mapping[str, bytes], work: int, packed: int) -> int:
+    """A reader allows work by the size of a file, so a repetitive one must not pack too well."""
+    for name, data in members.items():
+        work += 2 * len(data) if name.endswith("json") else len(data) // 3
+    return (work - limits.FILE_WORK.default // 2) // limits.WORK_PER_BYTE.default - packed
+
+
+def write_archive(
+    manifest: Mapping[str, Any], members: Mapping[str, bytes], further_work: int = 0
+) -> bytes:
+    """`further_work` is what checking the file takes beyond work in proportion to its members."""
+
+    def add(name: str, data: bytes, method: int) -> None:
+        # The default date is fixed; the system is not.
+        entry = zipfile.ZipInfo(name)
+        entry.create_system, entry.external_attr = 3, 0o644 << 16
+        archive.writestr(entry, data, method, compresslevel=1)
+
     buffer = io.BytesIO()
-    readable = (json.dumps(manifest, indent=1) + "\n").encode("ascii")
+    members = {MANIFEST: (json.dumps(manifest, indent=1) + "\n").encode("ascii"), **members}
     with zipfile.ZipFile(buffer, "w") as archive:
-        for name, data in {MANIFEST: readable, **members}.items():
-            # The default date is fixed; the system is not.
-            entry = zipfile.ZipInfo(name)
-            entry.create_system, entry.external_attr = 3, 0o644 << 16
-            archive.writestr(entry, data, zipfile.ZIP_DEFLATED, compresslevel=1)
+        for name, data in members.items():
+            add(name, data, zipfile.ZIP_DEFLATED)
+        if (missing := _padding(members, further_work, buffer.tell())) > 0:
+            add("padding", bytes(missing), zipfile.ZIP_STORED)
     return buffer.getvalue()
 
 
@@ -96,7 +116,7 @@ def _unpack(data: bytes, kind: str) -> dict[str, bytes]:
             entries = [entry for entry in archive.infolist() if not entry.is_dir()]
             unpacked = sum(entry.file_size for entry in entries)
             limits.UNPACKED_BYTES.check(unpacked)
-            limits.spend(unpacked // 3)
+            limits.spend(unpacked // 12)
             limits.JSON_BYTES.check(
                 sum(e.file_size for e in entries if e.filename.endswith("json"))
             )
@@ -110,7 +130,7 @@ def _unpack(data: bytes, kind: str) -> dict[str, bytes]:
             return members
     except (zipfile.BadZipFile, zlib.error, ValueError, EOFError, RuntimeError, OSError) as error:
         cause = f"this is not a qvouch {kind}, or not a whole one ({error!s:.200})"
-        raise InputError("QVFF001", cause, "check that it is the right file") from None
+        raise InputError("QVFF001", cause, _RIGHT_FILE[kind]) from None
 
 
 def read_archive(
@@ -121,7 +141,7 @@ def read_archive(
     manifest = read_json(members, MANIFEST) if MANIFEST in members else {}
     if manifest.get("format") != f"qvouch-{kind}":
         cause = f"this is not a qvouch {kind}: its format is {manifest.get('format')!r:.60}"
-        raise InputError("QVFF001", cause, "check that it is the right file")
+        raise InputError("QVFF001", cause, _RIGHT_FILE[kind])
     remedy = "open it with the release of qvouch that wrote it, or a later one"
     if manifest["format_version"] != FORMAT_VERSION:
         cause = f"format version {manifest['format_version']!r:.60} is unknown to this release"

@@ -95,7 +95,10 @@ def write_bundle(bundle: Bundle) -> bytes:
         "source": source,
         "receipts": entries,
     }
-    return write_archive(manifest, members)
+    # The whole program is gone through again after each receipt that changes it.
+    size = 600 * len(bundle.source.routines) + bundle.source.main.qubit_count // 2
+    size += len(members[f"{SOURCE}graph.json"]) // 4
+    return write_archive(manifest, members, size * sum(bool(r.evidence) for r in bundle.receipts))
 
 
 def _known_features() -> set[str]:
