@@ -62,6 +62,44 @@ def test_a_crash_is_blamed_on_the_pass():
         run(program(1, [g.h(0)]), lambda editor: 1 / 0)
 
 
+@pytest.mark.parametrize(
+    ("slip", "advice"),
+    [
+        (lambda e, n: list(e.nodes("cnot")), "did you mean 'cx'"),
+        (lambda e, n: list(e.nodes(["s", "h"])), "one by one"),
+        (lambda e, n: e.replace(n, []), "a list of nodes"),
+        (lambda e, n: e.replace([n], g.s(0)), "a list of gates"),
+        (lambda e, n: e.replace([n], "s q;"), "a list of gates"),
+        (lambda e, n: e.try_replace([n], [g.s(n.qubits)]), "a qubit is a number"),
+        (lambda e, n: e.replace([n], [g.p(0, g.pi / 2)]), "angles come first"),
+        (lambda e, n: qvouch.rewrite(print), "needs a name"),
+    ],
+)
+def test_a_slip_of_the_pen_is_named(slip, advice):
+    with pytest.raises(Rejected, match=advice):
+        run(program(1, [g.s(0)]), lambda editor: slip(editor, editor.first(0)))
+
+
+def test_a_program_pass_may_not_hide_why_a_scope_is_clean():
+    compute = routine("compute", 2, [g.cx(0, 1)])
+    use = routine("use", 2, [g.z(1)])
+    node = ops.ComputeUse(2, 0, (compute.invocation(), use.invocation())).on(0, 1)
+    inner = routine("inner", 2, [node], callees=[compute, use])
+    scope = ops.AncillaScope(1, 0, (ops.Invocation("inner", (), [0, ops.ANCILLA]),))
+    source = program(1, [scope.on(0), g.z(0)], callees=[compute, use, inner])
+
+    @qvouch.program_pass("z-to-hxh")
+    def z_to_hxh(editor):
+        for name in editor.program.routines:
+            with editor.edit(name) as opened:
+                for z in opened.nodes("z"):
+                    opened.replace([z], [gate(*z.qubits) for gate in (g.h, g.x, g.h)])
+
+    outcome = run(source, z_to_hxh)
+    assert names(outcome) == ["ancilla_scope", "h", "x", "h"]
+    assert names(outcome, "use") == ["z"]
+
+
 def test_try_replace_refuses_quietly():
     def attempt(editor):
         assert not editor.try_replace(list(editor.nodes()), [g.x(0)])

@@ -8,7 +8,7 @@ from types import NoneType, UnionType
 from typing import Any, Literal, Union, get_args, get_origin
 
 from qvouch.errors import InputError
-from qvouch.formats.suggest import choices
+from qvouch.formats.suggest import suggestion
 
 _PLAIN = {
     bool: "true or false",
@@ -48,7 +48,7 @@ def convert(value: Any, kind: Any, name: str) -> Any:
     elif origin is Literal:
         if any(type(value) is type(option) and value == option for option in arguments):
             return value
-        remedy = choices(value, map(str, arguments))
+        remedy = suggestion(str(value), map(str, arguments))
     elif origin in (Union, UnionType):
         for option in arguments:
             try:
@@ -69,4 +69,4 @@ def convert(value: Any, kind: Any, name: str) -> Any:
             return cattrs.Converter(forbid_extra_keys=True).structure(value, kind)
         except Exception as error:
             remedy = "; ".join(cattrs.transform_error(error, name))
-    raise InputError("CONF005", f"{name} must be {describe(kind)}, not {value!r}", remedy)
+    raise InputError("CONF005", f"{name} must be {describe(kind)}, not {value!r:.80}", remedy)

@@ -15,10 +15,12 @@ from qvouch._kernels import lib
 from qvouch.check import rulebook
 from qvouch.check.workspace import SpliceRefused, Workspace, accepted, copied
 from qvouch.errors import Rejected
+from qvouch.formats.suggest import gate_choices
 from qvouch.ir.angle import ZERO, AngleLike
 from qvouch.ir.circuit import Circuit, Numbers, frozen_array, ints, zeros
+from qvouch.ir.gate_table import GATES
 from qvouch.ir.identity import plain
-from qvouch.ir.ops import Gate, Op
+from qvouch.ir.ops import OP_TYPES, Gate, Op
 from qvouch.ir.routine import Routine
 from qvouch.ir.span import Reason
 from qvouch.plugins.nodes import Node, NodeList, Nodes, Window, numbers_of
@@ -69,6 +71,11 @@ class Editor(BaseEditor):
 
         Nodes that are removed meanwhile are skipped.
         """
+        for name in names:
+            if not isinstance(name, str):
+                raise TypeError('give names one by one, as in editor.nodes("s", "h")')
+            if name not in GATES and name not in OP_TYPES:
+                raise ValueError(f"no node is named {name!r}; {gate_choices(name)}")
         wanted = [not names or op.name in names for op in self._workspace.ops]
         numbers, codes, _, _ = self._workspace.export() if any(wanted) else ((),) * 4
         for number, code in zip(numbers, codes, strict=True):

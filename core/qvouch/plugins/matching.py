@@ -32,7 +32,7 @@ class _Matcher:
     def _first_use(self, nodes: Any, codes: Sequence[int]) -> int | None:
         """The new claim; NO_CLAIM if the angles do not fit; None if only this place does not."""
         rule, workspace = self.rule, self.workspace
-        bindings = rule.bind([workspace.ops[code] for code in codes])
+        bindings = rule._bind([workspace.ops[code] for code in codes])
         if bindings is None:
             return NO_CLAIM
         try:

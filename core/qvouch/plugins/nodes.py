@@ -103,6 +103,8 @@ def numbers_of(nodes: Nodes, workspace: Workspace) -> Any:
         nodes = nodes.numbers
     if isinstance(nodes, _ARRAYS):
         return ints(frozen_array(nodes))
+    if type(nodes) is Node:
+        raise TypeError("give a list of nodes, as in editor.replace([node], [gate])")
     numbers = []
     for node in nodes:
         if type(node) is Node and node._workspace is workspace:

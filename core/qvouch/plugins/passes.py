@@ -13,6 +13,11 @@ from qvouch.ir.identity import digest
 Function: TypeAlias = Callable[..., None]
 
 
+def _check_name(name: object) -> None:
+    if not isinstance(name, str) or not name:
+        raise TypeError('a pass needs a name, as in @qvouch.rewrite("my-pass")')
+
+
 @attrs.frozen(slots=False, eq=False)
 class Pass:
     """`function` takes an editor and, if the pass has an `options` class, an instance of that."""
@@ -27,8 +32,7 @@ class Pass:
     source: str | None = attrs.field(default=None, kw_only=True, repr=False)
 
     def __attrs_post_init__(self) -> None:
-        if not isinstance(self.name, str) or not self.name:
-            raise TypeError('a pass needs a name, as in @qvouch.rewrite("my-pass")')
+        _check_name(self.name)
         if self.options is not None and not attrs.has(self.options):
             raise TypeError(f"the options of {self.name} must be an attrs class")
 
@@ -52,6 +56,8 @@ class Pass:
 def _decorator(
     scope: Literal["routine", "program"], name: str, options: type | None, version: str
 ) -> Callable[[Function], Pass]:
+    _check_name(name)
+
     def make(function: Function) -> Pass:
         description = inspect.getdoc(function) or ""
         return Pass(name, function, description, version, options=options, scope=scope)

@@ -31,14 +31,16 @@ class ProgramEditor(BaseEditor):
 
     @contextmanager
     def edit(self, routine: str) -> Iterator[Editor]:
-        """Opens one routine at a time. Its edits are kept if the block ends without an error."""
+        """Opens one routine at a time. Its edits are kept if the block ends without an error,
+        unless they would hide why an ancilla scope is clean."""
         workspace = self._session.derivation.edit(routine)
         yield Editor(self._session, workspace)
-        self._session.derivation.commit(workspace)
+        if routine not in self._session.skipped:
+            self._session.derivation.commit(workspace)
 
-    def apply(self, rule: str, /, *circuits: Circuit, **arguments: Any) -> None:
+    def apply(self, intrinsic: str, /, *circuits: Circuit, **arguments: Any) -> None:
         """Applies an intrinsic rule about the whole program, or raises Rejected."""
-        step = Transform(rule, circuits, plain(arguments))
+        step = Transform(intrinsic, circuits, plain(arguments))
         self._session.derivation.transform(step, self._session.admit)
 
     def run(self, other: Pass, options: Any = None) -> None:

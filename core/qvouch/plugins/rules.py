@@ -6,6 +6,7 @@ from functools import cached_property
 
 from qvouch.check.claims import only_gates
 from qvouch.check.evidence import Equation
+from qvouch.check.obligations import MAX_QUBITS
 from qvouch.errors import InputError, Rejected
 from qvouch.ir.angle import Angle
 from qvouch.ir.circuit import Circuit
@@ -14,7 +15,7 @@ from qvouch.ir.ops import Op
 from qvouch.plugins import explaining
 from qvouch.plugins.editor import Editor
 from qvouch.plugins.passes import Pass
-from qvouch.plugins.proposing import SMALL_QUBITS, with_repaired_phase
+from qvouch.plugins.proposing import with_repaired_phase
 
 
 class Rule:
@@ -39,17 +40,19 @@ class Rule:
     def _check_form(self) -> None:
         if not self.before or not only_gates(self.before, self.after):
             raise _bad_rule("`before` needs a gate, and both sides only standard gates")
-        reached, pending = {0}, [set(node.wires) for node in self.before]
+        if self.before.width > MAX_QUBITS:
+            raise _bad_rule(f"a rule has at most {MAX_QUBITS} qubits")
+        reached, pending = {0}, {frozenset(node.wires) for node in self.before}
         while joined := [wires for wires in pending if wires & reached]:
             reached.update(*joined)
-            pending = [wires for wires in pending if wires not in joined]
+            pending.difference_update(joined)
         if pending or self.after.width > self.before.width:
             raise _bad_rule("`before` must be connected, and touch every qubit of `after`")
-        bound = self.bind([node.op for node in self.before])
+        bound = self._bind([node.op for node in self.before])
         if bound is None or explaining.sample_values(self.after).keys() - bound.keys():
             raise _bad_rule("each name must follow from one angle of `before`, as in rz(2*a + b)")
 
-    def bind(self, ops: Sequence[Op]) -> dict[str, Angle] | None:
+    def _bind(self, ops: Sequence[Op]) -> dict[str, Angle] | None:
         """The values that give `before` the angles of these operations, one for each node."""
         patterns = (angle for code in self.before.codes for angle in self.before.table[code].params)
         pairs = list(zip(patterns, (angle for op in ops for angle in op.params), strict=True))
@@ -65,11 +68,10 @@ class Rule:
 
     @cached_property
     def _equation(self) -> Equation:
-        after: Circuit | None = self.after.with_phase(self.after.phase - self.before.phase)
         before = self.before.with_phase(Angle())
-        if after is not None and not after.phase and before.width <= SMALL_QUBITS:
-            after = with_repaired_phase(before, after)
-        return Equation(before, self.after if after is None else after)
+        after = self.after.with_phase(self.after.phase - self.before.phase)
+        repaired = None if after.phase else with_repaired_phase(before, after)
+        return Equation(before, after if repaired is None else repaired)
 
     def prove(self) -> None:
         """Raises Rejected, with a counterexample if there is one, unless z3 proves the rule."""

@@ -59,7 +59,7 @@ def _policy(options: Any, settings: Settings) -> Any:
 def _below_ancilla_scopes(program: Program) -> frozenset[str]:
     below: set[str] = set()
     for routine in reversed(list(program.routines.values())):
-        for op in routine.body.table if routine.body is not None else ():
+        for op in routine.ops:
             if routine.name in below or isinstance(op, AncillaScope):
                 below.update(part.routine for part in op.parts)
     return frozenset(below)

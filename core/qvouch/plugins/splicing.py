@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
 from fractions import Fraction
 from functools import cached_property
+from numbers import Integral
 from typing import Any, NamedTuple, TypeAlias
 
 from attrs import evolve
@@ -17,7 +18,7 @@ from qvouch.errors import InputError, QvouchError, Rejected
 from qvouch.ir.angle import ZERO, AngleLike
 from qvouch.ir.circuit import Circuit, Numbers, frozen_array, ints
 from qvouch.ir.ops import Instruction, Op
-from qvouch.ir.span import Reason, Span
+from qvouch.ir.span import PLACE_MASK, Reason
 from qvouch.plugins.nodes import Nodes, Window, numbers_of
 from qvouch.plugins.proposing import Allowance, candidates, guess_sources
 from qvouch.plugins.refusals import refusal_of, with_cycle
@@ -86,9 +87,9 @@ class Splicer:
     ) -> Claim:
         """A claim about the last window, still without evidence."""
         if reason or -1 in sources:
-            marks = Span(reason=reason).pack(), Span(reason=reason or Reason.REWRITE).pack()
+            marks = reason.span(), (reason or Reason.REWRITE).span()
             pairs = zip(after.spans, sources, strict=False)
-            spans = [span if span >> 56 else span | marks[s < 0 and not span] for span, s in pairs]
+            spans = [s if s > PLACE_MASK else s | marks[at < 0 and not s] for s, at in pairs]
             after = Circuit(after.table, after.codes, after.wires, spans, after.phase)
         idle_count = self._cut.width - window.width
         return Claim("none", self._cut.node_count, idle_count, after, frozen_array(sources))
@@ -132,6 +133,10 @@ class Splicer:
             return tuple([(op, tuple([segments[w] for w in ws])) for op, ws in replacement])
         except KeyError as missing:
             wire = missing.args[0]
+        except (TypeError, ValueError):
+            raise TypeError("a replacement is a list of gates, as in [gates.z(qubit)]") from None
+        if not isinstance(wire, Integral):
+            raise TypeError(f"a qubit is a number, not {wire!r:.40}; a gate's angles come first")
         if wire in wires:
             name = self.workspace.routine.wire_names[wire]
             cause = f"{name} crosses the set twice, so naming it is ambiguous"
