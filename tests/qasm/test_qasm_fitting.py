@@ -63,8 +63,20 @@ def test_an_exact_phase_is_made_of_gates(phase, gate_set):
     source = V3 + f"gphase({phase}); h q[0];"
     text = fitted(source, 2, require="exact", gate_set=gate_set)
     assert np.allclose(Operator(qasm2.loads(text)).data, Operator(qasm3.loads(source)).data)
-    with pytest.raises(InputError, match="QASM008"):
-        fitted(V3 + "gphase(0.3);", 2, require="exact", gate_set="h,x,rz,cx")
+
+
+def test_both_remedies_for_a_phase_that_no_gates_make_work():
+    source, options = V3 + "gphase(0.3); t q[0];", {"gate_set": "h,x,rz,cx"}
+    with pytest.raises(InputError, match=r"(?s)QASM008.*--format qasm3.*--require global-phase"):
+        fitted(source, 2, require="exact", **options)
+    assert "gphase(" in fitted(source, 3, require="exact", **options)
+    assert "rz(pi/4)" in fitted(source, 2, require="global-phase", **options)
+
+
+def test_names_follow_the_grammar_of_version_3():
+    text = fitted(V3 + "qubit im; qubit e\u0301; qubit \u03b8; gate a\u00b7b r { } a\u00b7b im;", 3)
+    assert [register.name for register in qasm3.loads(text).qregs] == ["q"]
+    assert "qubit \u03b8;" in text
 
 
 def test_euler_gates_under_control_mean_the_same_to_qiskit():

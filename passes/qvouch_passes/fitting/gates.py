@@ -74,7 +74,7 @@ def remove_phases(editor: ProgramEditor, allowed: frozenset[str]) -> None:
         circuit = next(exact, None) if routine.qubit_count else None
         if circuit is None:
             cause = f"OpenQASM 2 has no global phase, and no gates here make one of {phase}"
-            remedy = "use --format qasm3, or --require global-phase"
+            remedy = "keep it with --format qasm3, or drop it with --require global-phase"
             raise program.locate(qvouch.InputError("QASM008", cause, remedy), routine.span)
         with editor.edit(routine.name) as inner:
             start = inner.window([], [(qubit, None) for qubit in range(circuit.width)])

@@ -251,7 +251,7 @@ def _instance(state: State, source: Subroutine, kinds: list[Type], values: list[
     if source.name in state.calling:
         raise unsupported(f"recursion in '{source.name}'", "use a loop")
     state.calling.add(source.name)
-    limits.spend(150)
+    limits.spend(250)
     try:
         state.instances[key] = instance = _read_instance(state, source, kinds, fixed)
     except NeedsValue as need:

@@ -259,7 +259,7 @@ def _rounds(
     """The wires of each round, or of just one if the index selects none."""
     if not any(_selected_by(state, wire, index) for wire in wires):
         return [wires]
-    limits.spend(count * (len(wires) + 3))
+    limits.spend(count * (len(wires) + 2) // 2)
     rounds = list(zip(*(_column(state, w, index, values) for w in wires), strict=True))
     if any(len(set(row)) < len(wires) for row in rounds):
         raise NeedsValue(frozenset([index]))
@@ -276,7 +276,7 @@ def _selected_by(state: State, wire: int, index: str) -> bool:
     return any(_selected_by(state, choice, index) for choice in slot.choices)
 
 
-def _column(state: State, wire: int, index: str, values: range) -> list[int]:
+def _column(state: State, wire: int, index: str, values: range) -> Sequence[int]:
     slot = state.slot(wire)
     if slot is None or not _selected_by(state, wire, index):
         return [wire] * len(values)
@@ -285,6 +285,10 @@ def _column(state: State, wire: int, index: str, values: range) -> list[int]:
             start = slot.position.rational
             if step.denominator == start.denominator == 1:
                 first, stride = int(start), int(step)
-                return [state.select(slot.choices, first + stride * value) for value in values]
+                low, high = first + stride * values[0], first + stride * values[-1]
+                if (low < 0) == (high < 0):
+                    wires = state.select(slot.choices, low), state.select(slot.choices, high)
+                    gap = stride * values.step * slot.choices.step
+                    return range(wires[0], wires[1] + gap, gap)
     limits.spend(10 * len(values))
     return [state.resolve(wire, {index: Angle.of(value)}) for value in values]

@@ -1,6 +1,7 @@
 """Names, numbers and angles as text that reads back exactly."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Mapping
 from decimal import Decimal
 from fractions import Fraction
@@ -27,12 +28,17 @@ _FUNCTION_NAMES: dict[int, dict[str, str | None]] = {
     3: {"ln": "log"},
 }
 _LONGEST_DECIMAL = 400
+_LETTERS = ("Lu", "Ll", "Lt", "Lm", "Lo", "Nl")
+
+
+def _is_identifier(name: str, version: int) -> bool:
+    """Python's identifiers also have accents that combine, and the digits of other scripts."""
+    letters = (c.isascii() or (version == 3 and unicodedata.category(c) in _LETTERS) for c in name)
+    return name.isidentifier() and all(letters)
 
 
 def is_name(name: str, version: int) -> bool:
-    return (
-        name.isidentifier() and name not in KEYWORDS[version] and (version == 3 or name.isascii())
-    )
+    return _is_identifier(name, version) and name not in KEYWORDS[version]
 
 
 class Names:
@@ -51,7 +57,7 @@ class Names:
 
     def new(self, wanted: str) -> str:
         stem = wanted
-        if self._version == 2 or not stem.isidentifier():
+        if self._version == 2 or not _is_identifier(stem, 3):
             stem = re.sub(r"\W+", "_", stem, flags=re.ASCII).strip("_")
             stem = stem[:1].lower() + stem[1:] if stem[:1].isalpha() else f"g{stem}"
         name = stem

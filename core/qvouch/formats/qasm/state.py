@@ -138,12 +138,6 @@ class State:
         self._nodes += nodes
         limits.NODES.check(self._nodes)
 
-    def allow_for(self, characters: int) -> None:
-        pass
-
-    def work(self) -> None:
-        pass
-
     def run(self, statements: Iterable[Statement]) -> None:
         outer = self.span
         self._depth += 1
@@ -151,7 +145,7 @@ class State:
         try:
             for statement in statements:
                 self.span = statement.span
-                limits.spend(20 + len(self.unit.scopes))
+                limits.spend(25 + len(self.unit.scopes))
                 self._run(self, statement)
         finally:
             self._depth -= 1
@@ -282,7 +276,7 @@ class State:
         """Wires sorted as in the first round of the open loops, and how many are qubits."""
         values = self.unit.first_values
         firsts = {wire: self.resolve(wire, values) if wire >= SLOTS else wire for wire in wires}
-        limits.spend(10 + len(firsts))
+        limits.spend(10 + len(firsts) * 2 // 3)
         return sorted(firsts, key=firsts.__getitem__), sum(w < BITS for w in firsts.values())
 
     def part(self, kind: str, block: Block, index: str | None = None) -> Part:
