@@ -34,7 +34,7 @@ def backend(request):
 
 
 def distance(program, backend):
-    return synth.evaluate(program, backend).distance(synth.evaluate(program))
+    return synth.evaluate(program, backend=backend).distance(synth.evaluate(program))
 
 
 def test_the_reference_follows_each_branch_and_stops_at_the_bound():

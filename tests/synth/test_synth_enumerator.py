@@ -43,7 +43,7 @@ def assert_agrees(parts, header, statements, most):
     programs = iter(enumerator)
     for size in range(1, most + 1):
         expected = valid_programs(header, blocks(size, statements))
-        listed = list(itertools.islice(programs, enumerator.count(size)))
+        listed = list(itertools.islice(programs, enumerator.count(size=size)))
         assert len(listed) == len(set(listed)) == len(expected) > 0
         assert set(listed) == set(expected)
     assert next(programs, None) is None

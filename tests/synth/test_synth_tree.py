@@ -25,7 +25,7 @@ def test_helpers_and_notation_make_the_same_tree():
     body = [
         make.for_loop("i", 0, 3, make.apply("rz", ..., angles=[make.angle(Fraction(3, 4))])),
         make.measure(0, 0),
-        make.cond(make.bit(0), ..., make.while_loop(make.operation("<", 1, ...), 2, ...)),
+        make.cond(make.bit(0), ..., otherwise=make.while_loop(make.operation("<", 1, ...), 2, ...)),
     ]
     assert make.program(2, body, bits=1, inputs={"a": 0.1}) == synth.parse(
         """
@@ -57,7 +57,7 @@ def test_the_builder_knows_what_each_hole_sees():
     builder = synth.Builder(synth.parse(NESTED))
     inner, wire = builder.openings
     assert inner.scope.leaves(Type.INT) == [Variable("k", Type.INT), Variable("i", Type.INT)]
-    assert wire.scope.leaves(Type.WIRE) == [make.value(0, Type.WIRE)]
+    assert wire.scope.leaves(Type.WIRE) == [make.value(0, kind=Type.WIRE)]
     for number, wrong in [(0, "k = 1"), (0, "rz(b, 0)"), (1, "1"), (1, "2"), (2, "0")]:
         with pytest.raises(qvouch.InputError):
             builder.update(number, wrong)

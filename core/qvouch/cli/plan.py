@@ -10,7 +10,7 @@ from qvouch.errors import QvouchError
 from qvouch.formats.registry import load, output_format
 from qvouch.pipeline.api import check_destination
 from qvouch.pipeline.events import log_to_stderr
-from qvouch.pipeline.planning import Candidate, Plan, plan
+from qvouch.pipeline.planning import MEASURES, Candidate, Plan, plan
 from qvouch.pipeline.recipe import Recipe
 from qvouch.pipeline.result import bundle_path, publish
 from qvouch.report.text import LABELS, guarantee_lines, joined, table
@@ -81,7 +81,7 @@ def command(
     found = plan(program, recipes, written, by, choose, progress=log is None)
     data = found.result.summary() | {"chosen": found.chosen, "output": None, "bundle": None}
     data["candidates"] = [each.record() | _details(each) for each in found.candidates]
-    lines = _summary(found, "by name" if choose else f"for the least {by}")
+    lines = _summary(found, "name" if choose else LABELS.get(MEASURES[by], by))
     if out is not None and written is not None:
         publish(found.result, written, out, receipts)
         data |= {"output": str(out), "bundle": str(bundle_path(out, receipts))}
@@ -138,6 +138,6 @@ def _summary(found: Plan, reason: str) -> list[str]:
             lines.append(
                 f"{name} is {outcome.relation}{'' if outcome.verified else ', UNVERIFIED'}."
             )
-    lines.append(f"Chose {found.chosen}, {reason}.")
+    lines.append(f"Chose {found.chosen}, by {reason}.")
     lines += guarantee_lines(found.result.guarantee, found.result.assumptions)
     return lines + [f"Note: {note}" for note in found.result.notes]

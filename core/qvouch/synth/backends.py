@@ -39,8 +39,8 @@ def require_backend(name: str) -> None:
 
 def evaluate(
     program: Program,
-    backend: str = "tree",
     *,
+    backend: str = "tree",
     time_limit: float | None = None,
     pipeline: PathLike = "default",
     plugins: Iterable[PathLike] = (),
@@ -75,7 +75,7 @@ def script(program: Program, backend: str, pipeline: PathLike, plugins: Iterable
     return (
         f'from qvouch import synth\n\nPROGRAM = """\n{to_notation(program)}"""\n\n\n'
         "def result():\n"
-        f"    return synth.evaluate(synth.parse(PROGRAM), {backend!r}"
+        f"    return synth.evaluate(synth.parse(PROGRAM), backend={backend!r}"
         f"{options * (backend == 'optimized')})\n"
     )
 

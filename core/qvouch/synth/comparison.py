@@ -90,7 +90,8 @@ def judge(run: Run) -> tuple[str, str]:
     options: dict[str, Any] = {"pipeline": run.pipeline, "plugins": run.plugins}
     try:
         reference = interpret(program)
-        return _verdict(evaluate(program, run.backend, **options), reference, run.tolerance)
+        outcome = evaluate(program, backend=run.backend, **options)
+        return _verdict(outcome, reference, run.tolerance)
     except Unsupported as error:
         return "unsupported", error.cause
     except QvouchError as error:

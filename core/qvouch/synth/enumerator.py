@@ -143,10 +143,10 @@ class Enumerator:
             lambda family, size, index: family.member(size, index, self._fetch)
         )
 
-    def count(self, size: int | None = None) -> int:
+    def count(self, *, size: int | None = None) -> int:
         """How many programs have that size, or how many there are in all."""
         if size is None:
-            return sum(map(self.count, range(self.max_size + 1)))
+            return sum(self.count(size=size) for size in range(self.max_size + 1))
         return self._programs.count(size) if 0 <= size <= self.max_size else 0
 
     def __getitem__(self, index: int) -> Program:
@@ -165,7 +165,7 @@ class Enumerator:
         for size in range(self.max_size + 1):
             if stop is not None and first >= stop:
                 return
-            count = self.count(size)
+            count = self.count(size=size)
             end = count if stop is None else min(count, stop - first)
             for index in range(max(start - first, 0), end):
                 yield self._programs.member(size, index, self._fetch)
@@ -177,7 +177,7 @@ class Enumerator:
         A size with fewer programs than its share gives them all, and leaves the rest to others.
         """
         generator = random.Random(seed)
-        counts = [self.count(size) for size in range(self.max_size + 1)]
+        counts = [self.count(size=size) for size in range(self.max_size + 1)]
         firsts = [0, *itertools.accumulate(counts)]
         chosen: set[int] = set()
         for done, size in enumerate(sorted(range(len(counts)), key=counts.__getitem__)):

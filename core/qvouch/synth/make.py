@@ -46,7 +46,7 @@ Value: TypeAlias = Expression | int | float | Fraction | EllipsisType
 Body: TypeAlias = Block | Statement | EllipsisType | Iterable[Statement | EllipsisType]
 
 
-def value(given: Value, kind: Type | None = None) -> Expression:
+def value(given: Value, *, kind: Type | None = None) -> Expression:
     """An expression. Without `kind`, a number's own type decides, and a hole is an int."""
     if isinstance(given, Node):
         return given
@@ -62,7 +62,7 @@ def value(given: Value, kind: Type | None = None) -> Expression:
 def angle(half_turns: Fraction | int) -> Expression:
     """A rational multiple of pi."""
     if not half_turns:
-        return value(0, Type.ANGLE)
+        return value(0, kind=Type.ANGLE)
     return scaled(Pi(), Fraction(half_turns))
 
 
@@ -74,7 +74,7 @@ def scaled(term: Expression, factor: Fraction) -> Expression:
 
 
 def bit(index: int | EllipsisType) -> Expression:
-    return value(index, Type.BIT)
+    return value(index, kind=Type.BIT)
 
 
 def operation(operator: str, *operands: Value) -> Operation:
@@ -105,17 +105,17 @@ def apply(
     shift: Value = 0,
 ) -> Apply:
     """A gate or a call. `angles` may also hold expressions of other types, for a function."""
-    arguments = tuple(value(given, Type.ANGLE) for given in angles)
-    operands = tuple(value(wire, Type.WIRE) for wire in wires)
+    arguments = tuple(value(given, kind=Type.ANGLE) for given in angles)
+    operands = tuple(value(wire, kind=Type.WIRE) for wire in wires)
     return Apply(name, arguments, operands, controls, inverse, value(shift))
 
 
 def measure(wire: Value, into: int | EllipsisType) -> Measure:
-    return Measure(bit(into), value(wire, Type.WIRE))
+    return Measure(bit(into), value(wire, kind=Type.WIRE))
 
 
-def cond(condition: Value, then: Body, otherwise: Body = ()) -> Cond:
-    return Cond(value(condition, Type.BOOL), block(then), block(otherwise))
+def cond(condition: Value, then: Body, *, otherwise: Body = ()) -> Cond:
+    return Cond(value(condition, kind=Type.BOOL), block(then), block(otherwise))
 
 
 def for_loop(name: str, start: Value, stop: Value, body: Body, *, step: int = 1) -> For:
@@ -123,7 +123,7 @@ def for_loop(name: str, start: Value, stop: Value, body: Body, *, step: int = 1)
 
 
 def while_loop(condition: Value, limit: int, body: Body) -> While:
-    return While(value(condition, Type.BOOL), limit, block(body))
+    return While(value(condition, kind=Type.BOOL), limit, block(body))
 
 
 def program(

@@ -60,7 +60,7 @@ def from_specification(
     enumerator = Enumerator(specification, max_size=max_size)
     ranges, first = [], 0
     for size in range(max_size + 1):
-        if count := enumerator.count(size):
+        if count := enumerator.count(size=size):
             ranges.append(strategies.integers(first, first + count - 1))
         first += count
     return strategies.one_of(ranges).map(enumerator.__getitem__)
