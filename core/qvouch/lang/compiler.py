@@ -6,7 +6,7 @@ import ast
 import gc
 import sys
 from collections.abc import Hashable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any, Literal, NamedTuple
 
 from attrs import evolve
@@ -139,7 +139,11 @@ class Compiler:
         from qvouch.check.verifier import verify
 
         files = [SourceFile(name_of(source.name), source.text) for source in self.sources]
-        # Told apart by number while verifying: two files may have the same name.
+        program = Program(self.routines.values(), [Root(root.name)], files, "python")
+        with suppress(InputError):
+            verify(program)
+            return program
+        # Two files may have the same name, so the fault is found again with numbers for names.
         numbered = [SourceFile(str(number), file.text) for number, file in enumerate(files)]
         try:
             verify(Program(self.routines.values(), [Root(root.name)], numbered))
@@ -148,7 +152,7 @@ class Compiler:
             if error.line and error.file:
                 line, column, file = error.line, error.column or 0, int(error.file)
             raise list(self.sources)[file].locate(error, line, column) from None
-        return Program(self.routines.values(), [Root(root.name)], files, "python")
+        raise AssertionError("the verifier refused a program only under its own file names")
 
 
 def _enter(frame: Frame, parameters: Sequence[Parameter]) -> None:

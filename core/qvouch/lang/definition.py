@@ -16,7 +16,7 @@ from qvouch.errors import InputError
 from qvouch.ir.circuit import Circuit
 from qvouch.ir.program import Program
 from qvouch.ir.routine import Kind
-from qvouch.lang.source import Function, Source, lines_of, source_of
+from qvouch.lang.source import Function, Source, source_of, text_of
 from qvouch.lang.subset import check_subset
 from qvouch.lang.values import exact
 
@@ -100,12 +100,12 @@ class Definition(Operation):
         self.options = options
         self.name = function.__name__
         self.fixed: Mapping[str, Any] = {}
-        self._lines = lines_of(function.__code__, function.__globals__)
+        self._text = text_of(function.__code__, function.__globals__)
         functools.update_wrapper(self, function, updated=())
 
     @cached_property
     def source(self) -> Source:
-        return source_of(self.function.__code__.co_filename, "".join(self._lines))
+        return source_of(self.function.__code__.co_filename, self._text)
 
     @cached_property
     def syntax(self) -> Function:
@@ -132,7 +132,7 @@ class Definition(Operation):
             cause = f"`{self.name}` has no parameter `{unknown[0]}`"
             raise InputError("LANG003", cause, f"it has: {', '.join(self.signature.parameters)}")
         result = Definition(self.function, self.options)
-        result._lines, result.fixed = self._lines, {**self.fixed, **arguments}
+        result._text, result.fixed = self._text, {**self.fixed, **arguments}
         return result
 
     def program(self, **arguments: Any) -> Program:

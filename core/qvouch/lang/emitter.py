@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import groupby
 from typing import Any, NamedTuple
 
@@ -59,11 +58,11 @@ class Block:
         return bool(self.nodes or self.phase)
 
     def wires(self) -> list[int]:
-        return qubits_first(wire for node in self.nodes for wire in node.wires)
+        return qubits_first([wire for node in self.nodes for wire in node.wires])
 
     def symbols(self) -> set[str]:
-        angles = (angle for node in self.nodes for angle in node.op.params)
-        return set(self.phase.symbols).union(*(angle.symbols for angle in angles))
+        found = {name for node in self.nodes for angle in node.op.params for name in angle.symbols}
+        return found | self.phase.symbols
 
     def region(self, wires: Sequence[int]) -> Region:
         positions = {wire: position for position, wire in enumerate(wires)}
@@ -76,14 +75,19 @@ class Block:
 
 def qubits_first(wires: Iterable[int]) -> list[int]:
     """Each wire once, and otherwise in order."""
-    return sorted(dict.fromkeys(wires), key=lambda wire: wire < 0)
+    distinct = list(dict.fromkeys(wires))
+    return (
+        distinct if min(distinct, default=0) >= 0 else sorted(distinct, key=lambda wire: wire < 0)
+    )
 
 
 def lives_through(steps: Sequence[Node] | Sequence[Part]) -> Lives:
     """The lives of the wires over steps that run one after another."""
     changing = {wire for step in steps for wire in step.lives}
+    if not changing:
+        return _NO_LIVES
     lives: dict[int, tuple[bool, bool]] = {}
-    for step in steps if changing else ():
+    for step in steps:
         for wire in changing.intersection(step.wires):
             before, after = step.lives.get(wire, BORROWED)
             lives[wire] = (lives[wire][0] if wire in lives else before, after)
@@ -108,6 +112,21 @@ def ports_for(name: str, wires: Sequence[int], lives: Lives, taken: set[str]) ->
         )
         taken.add(ports[-1].name)
     return ports
+
+
+@define
+class _Nested:
+    """Entered for each round of each loop, where a generator would cost too much."""
+
+    emitter: Emitter
+    other: Block
+
+    def __enter__(self) -> Block:
+        self.emitter.block, self.other = self.other, self.emitter.block
+        return self.emitter.block
+
+    def __exit__(self, *_: object) -> None:
+        self.emitter.block = self.other
 
 
 class Emitter:
@@ -166,14 +185,9 @@ class Emitter:
         for wire in vacated:
             self.discard(wire, span)
 
-    @contextmanager
-    def nested(self, block: Block | None = None) -> Iterator[Block]:
+    def nested(self, block: Block | None = None) -> _Nested:
         """Sends nodes to a new block, or to the end of an earlier one."""
-        outer, self.block = self.block, Block(self.bit_count) if block is None else block
-        try:
-            yield self.block
-        finally:
-            self.block = outer
+        return _Nested(self, Block(self.bit_count) if block is None else block)
 
     def inline(self, block: Block, angles: Mapping[str, Angle]) -> None:
         self.block.nodes += [n._replace(op=n.op.substitute(angles)) for n in block.nodes]
@@ -192,7 +206,7 @@ class Emitter:
             op = block.nodes[0].op
             if isinstance(op, Call):
                 return Part(op.parts[0].routine, op.parts[0].args, tuple(wires), lives)
-        wires = qubits_first([*wires, *idle])
+        wires = qubits_first([*wires, *idle]) if idle else wires
         symbols = sorted(block.symbols() - {index})
         params = symbols if index is None else [*symbols, index]
         positions = {wire: position for position, wire in enumerate(wires)}

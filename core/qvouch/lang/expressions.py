@@ -24,6 +24,7 @@ from qvouch.lang.values import (
     Measured,
     Place,
     Places,
+    Qubit,
     as_angle,
     bits_of,
     exact,
@@ -167,6 +168,13 @@ def _constant(frame: Frame, node: ast.Constant) -> Any:
 
 @handles(EXPRESSIONS, ast.Name, ast.Subscript)
 def _variable(frame: Frame, node: ast.expr) -> Any:
+    if type(node) is ast.Subscript and type(node.value) is ast.Name:
+        # `q[3]` is most of a program, and needs no place for the whole array.
+        group: Any = frame.variables.get(node.value.id)
+        index: Any = node.slice.value if type(node.slice) is ast.Constant else None
+        is_element = type(group) is Group and type(index) is int and index < len(group)
+        if is_element and type(group[index]) is Qubit:
+            return frame.take(Place(group, index, (node.value.id, index)), node)
     return frame.take(view(frame, node), node)
 
 

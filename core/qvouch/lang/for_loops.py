@@ -2,7 +2,7 @@
 
 import ast
 from collections.abc import Container, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from functools import partial
 from itertools import groupby
 from typing import Any, NamedTuple
@@ -158,6 +158,8 @@ def _settle(frame: Frame, names: set[str], loop: Loop, value: int) -> None:
         old = frame.variables[name]
         if type(old) is Group:
             _settle_in_place(old, change)
+        elif type(old) is Index:
+            frame.variables[name] = change(old)
         elif any(isinstance(leaf, Index | Angle | Table) for leaf in leaves(old)):
             frame.variables[name] = mapped(old, change)
 
@@ -168,6 +170,9 @@ def _settle_in_place(group: Group, change: Any) -> None:
             _settle_in_place(item, change)
         elif not isinstance(item, LINEAR):
             group[index] = mapped(item, change)
+
+
+_UNWATCHED: AbstractContextManager[list[str]] = nullcontext([])
 
 
 class _Round(NamedTuple):
@@ -182,6 +187,7 @@ def _for(frame: Frame, node: ast.For) -> Jump:
     wanted = node.target.id if isinstance(node.target, ast.Name) else "i"
     loop = Loop(unused_name(wanted, {*frame.params, *(outer.symbol for outer in frame.loops)}))
     formula, span = partial(symbol_angle, loop.symbol), frame.span(node)
+    alone = frozenset([loop])
     rounds: list[_Round] = []
     jump: Jump = None
     with ExitStack() as stack:
@@ -190,11 +196,11 @@ def _for(frame: Frame, node: ast.For) -> Jump:
         count = max(0, -((steps.start - steps.stop) // steps.step))
         frame.loops.append(loop)
         for position, loop.value in enumerate(steps):
-            index = Index(loop.value, frozenset([loop]), formula)
+            index = Index(loop.value, alone, formula)
             before = Snapshot(frame).values if steps is items and not position else None
             _bind(frame, node.target, index if steps is items else items[position])
-            watched = set() if before is None else names - {wanted}
-            with watching(frame, watched) as carried, frame.emitter.nested() as block:
+            watch = _UNWATCHED if before is None else watching(frame, names - {wanted})
+            with watch as carried, frame.emitter.nested() as block:
                 jump = frame.execute(node.body)
             if (
                 before is not None

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import builtins
 from collections.abc import Callable, Iterable, Sequence
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypeVar
 
 from qvouch.errors import InputError
@@ -38,6 +39,7 @@ from qvouch.lang.values import (
     leaves,
     mapped,
     path_name,
+    qubit_on,
     wires_of,
 )
 
@@ -59,6 +61,11 @@ def handles(table: dict[Any, Any], *keys: Any) -> Callable[[_Handler], _Handler]
         return handler
 
     return register
+
+
+@lru_cache(maxsize=256)
+def _packed_span(line: int, column: int, file: int) -> int:
+    return Span(line, column, file).pack()
 
 
 class Frame:
@@ -92,6 +99,7 @@ class Frame:
         self._file = compiler.file_number(self.source)
         code = definition.function.__code__
         self._locals = {*code.co_varnames, *code.co_cellvars}
+        self._scopes = (definition.function.__globals__, vars(builtins))
         self._closure = dict(
             zip(code.co_freevars, definition.function.__closure__ or (), strict=True)
         )
@@ -102,7 +110,7 @@ class Frame:
 
     def span(self, node: Syntax) -> int:
         column = self.source.column(node.lineno, node.col_offset)
-        return Span(node.lineno, column + 1, self._file).pack()
+        return _packed_span(node.lineno, column + 1, self._file)
 
     def evaluate(self, node: ast.expr) -> Any:
         """An expression's value. Its qubits are moved out of their variables."""
@@ -143,8 +151,8 @@ class Frame:
             return value
         if name in self._closure:
             return imported(self.run_python(node, lambda: self._closure[name].cell_contents))
-        for scope in (self.definition.function.__globals__, vars(builtins)):
-            if name in scope and name not in self._locals:
+        for scope in self._scopes if name not in self._locals else ():
+            if name in scope:
                 return imported(scope[name])
         remedy = "assign it first" if name in self._locals else "define it, or import it"
         raise self.error("LANG010", f"`{name}` is not defined", remedy, node)
@@ -228,11 +236,11 @@ class Frame:
         """Returns borrowed qubits to the places that they were taken from."""
         for wire in wires_of(value):
             place = self.taken_from.get(wire)
-            if place is None or type(place.value) is not Moved:
+            if place is None or type(place.container[place.key]) is not Moved:
                 remedy = "assign it to a variable, and later return, measure or discard it"
                 cause = "a qubit that has no name is dropped"
                 raise self.error("LANG005", cause, remedy, node, "nothing holds it after this")
-            place.container[place.key] = Qubit(wire)
+            place.container[place.key] = qubit_on(wire)
 
     def put(self, place: Place, value: Any, node: Syntax) -> None:
         """Stores a value where no qubit is."""

@@ -23,13 +23,14 @@ from qvouch.lang.values import Cell, Group, Qubit, Unset, leaves, wires_of
 def _with(frame: Frame, node: ast.With) -> Jump:
     with ExitStack() as stack:
         for item in node.items:
-            stack.enter_context(contextmanager(_open)(frame, item))
+            stack.enter_context(_open(frame, item))
         if jump := frame.execute(node.body):
             cause = f"`{jump}` is not supported in a `with` block"
             raise frame.error("LANG002", cause, "put it after the block", node)
     return None
 
 
+@contextmanager
 def _open(frame: Frame, item: ast.withitem) -> Iterator[None]:
     call, target = item.context_expr, item.optional_vars
     callee = frame.evaluate(call.func) if isinstance(call, ast.Call) else None

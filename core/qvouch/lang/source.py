@@ -113,10 +113,18 @@ def source_of(name: str, text: str) -> Source:
     return Source(name, text)
 
 
-def lines_of(code: CodeType, namespace: dict[str, Any]) -> list[str]:
-    """The lines that a function was compiled from. Notebooks keep their cells in `linecache`."""
+_joined: tuple[list[str], str] = ([], "")
+
+
+def text_of(code: CodeType, namespace: dict[str, Any]) -> str:
+    """The text that a function was compiled from. Notebooks keep their cells in `linecache`."""
+    global _joined
     linecache.checkcache(code.co_filename)
-    return linecache.getlines(code.co_filename, namespace)
+    lines, last = linecache.getlines(code.co_filename, namespace), _joined
+    # Joining a file's lines again for each of its routines would take quadratic time.
+    if lines is not last[0]:
+        last = _joined = lines, "".join(lines)
+    return last[1]
 
 
 def spelled(node: ast.AST) -> str:

@@ -200,6 +200,7 @@ def gathered(items: list[Any], kind: type = list) -> Any:
     return Group(items) if any(isinstance(item, LINEAR) for item in items) else kind(items)
 
 
+qubit_on = lru_cache(maxsize=1 << 12)(Qubit)
 as_angle = lru_cache(maxsize=1 << 12, typed=True)(Angle.of)
 symbol_angle = lru_cache(maxsize=1 << 12)(Angle.symbol)
 
