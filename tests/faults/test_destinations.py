@@ -38,6 +38,7 @@ def test_writing_over_the_input_through_a_link_keeps_the_source_in_the_bundle():
         ("optimize trap.qasm --out-dir .", "its own input"),
         ("convert in.qasm -o o.qasm --receipts to-input", "over the input"),
         ("certify adder.qasm in.qasm --receipts to-input", "over the input"),
+        ("convert in.qasm -o to-input --format qref", "does not keep all"),
         (f"{OPTIMIZE} -o folder", "is a folder"),
         (f"{OPTIMIZE} -o o.qasm --receipts folder", "is a folder"),
         (f"{OPTIMIZE} -o absent/o.qasm", "no folder absent"),

@@ -156,6 +156,11 @@ def test_a_faulty_design_is_refused(old, new, message):
         estimate(read_qref(DESIGN.replace(old, new, 1), "d.yaml"), parameters=SMALL)
 
 
+def test_a_value_that_no_formula_takes_is_reported():
+    with pytest.warns(UserWarning, match="given for k"):
+        estimate(read_qref(DESIGN), parameters={**SMALL, "k": 9})
+
+
 def test_an_implementation_must_fit():
     with pytest.raises(InputError, match="takes 3 qubits"):
         bind(read_qref(DESIGN), {"step": qasm3(STEP)}, parameters=SMALL)

@@ -8,7 +8,7 @@ from qiskit.quantum_info import Operator
 from qiskit.transpiler.passes import CommutativeCancellation
 
 import qvouch
-from qvouch import InputError
+from qvouch import InputError, lang
 from qvouch_passes.foreign import pytket_step, pyzx_step, qiskit_step
 
 HEAD = 'OPENQASM 2.0; include "qelib1.inc"; qreg q[5];'
@@ -71,3 +71,15 @@ def test_bad_names_failures_and_missing_extras(monkeypatch):
     monkeypatch.setitem(sys.modules, "pyzx", None)
     with pytest.raises(InputError, match=r"qvouch\[pyzx\]"):
         run(ANGLES, "pyzx")
+
+
+def test_an_ancilla_scope_keeps_the_form_that_shows_it_clean():
+    @lang.routine
+    def main(q: lang.qubit[3]):
+        with lang.ancilla() as a, lang.compute(lang.ccx(q[0], q[1], a)):
+            lang.cx(a, q[2])
+        lang.h(q[0])
+        lang.h(q[0])
+
+    result = qvouch.optimize(main.program(), passes="pyzx")
+    assert qvouch.audit(result.bundle).verified and result.after.gates == 3

@@ -151,5 +151,5 @@ def test_a_plan_goes_on_past_a_candidate_that_fails(folder, capsys):
     status, data = answer(capsys, "plan in.qasm --pipeline poor.toml --passes cancel")
     assert (status, data["chosen"], data["candidates"][0]["code"]) == (0, "cancel", "LOWR001")
     assert answer(capsys, "plan in.qasm --pipeline poor.toml")[0] == 2
-    for wrong in ("--choose-by size", "--by duration", "--choose best"):
+    for wrong in ("--choose-by size", "--choose-by duration", "--choose best"):
         assert answer(capsys, f"plan in.qasm {wrong}")[1]["code"] == "PLAN001"

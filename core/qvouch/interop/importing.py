@@ -21,6 +21,8 @@ from qvouch.ir.routine import Port, Routine
 from qvouch.ir.span import Reason, Span
 
 IMPORTED = Span(reason=Reason.IMPORT).pack()
+# Functions that other tools call otherwise.
+OUR_NAMES = {"asin": "arcsin", "acos": "arccos", "atan": "arctan", "log": "ln"}
 # The fractions that a float is recognized as: those with this denominator, and binary ones.
 _DENOMINATOR = 2**4 * 3**2 * 5**2 * 7
 _BINARY_DIGITS = 16

@@ -25,10 +25,7 @@ class Step(NamedTuple):
 
 def apply_everywhere(editor: ProgramEditor, step: Step, max_gates: int, max_qubits: int) -> None:
     sweep = _Sweep(step)
-    for name, routine in editor.program.routines.items():
-        if routine.body is not None and any(map(step.takes, routine.body.table)):
-            with editor.edit(name) as inner:
-                sweep.routine(inner, max_gates, max_qubits)
+    editor.run(qvouch.Pass(step.label, lambda inner: sweep.routine(inner, max_gates, max_qubits)))
     counts = sweep.counts
     if sweep.errors and counts["failed"] == counts.total():
         cause = f"{step.label} failed on every window: {sweep.errors[0]}"

@@ -14,7 +14,7 @@ from pytket.passes import AutoRebase
 from qvouch import limits
 from qvouch.formats.qasm import control
 from qvouch.formats.qasm.values import Test
-from qvouch.interop.importing import Importer, simple_multiple, untranslatable
+from qvouch.interop.importing import OUR_NAMES, Importer, simple_multiple, untranslatable
 from qvouch.ir import ops
 from qvouch.ir.angle import PI, Angle
 from qvouch.ir.program import Program
@@ -26,7 +26,6 @@ GATE_NAMES = {
     **{"noop": "id", "XXPhase": "rxx", "ZZPhase": "rzz"},
 }
 _CONTROLLED = {f"Cn{name}": name.lower() for name in ("X", "Y", "Z", "Rx", "Ry", "Rz")}
-_FUNCTIONS = {"asin": "arcsin", "acos": "arccos", "atan": "arctan", "log": "ln"}
 
 
 def from_pytket(circuit: Any) -> Program:
@@ -74,7 +73,7 @@ def _number(value: Any) -> Angle:
     if value.is_Add or value.is_Mul:
         return sum(arguments, Angle()) if value.is_Add else reduce(mul, arguments)
     name = "pow" if value.is_Pow else type(value).__name__
-    return Angle.apply(_FUNCTIONS.get(name, name), *arguments)
+    return Angle.apply(OUR_NAMES.get(name, name), *arguments)
 
 
 def _angle(half_turns: Any) -> Angle:

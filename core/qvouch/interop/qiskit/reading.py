@@ -18,7 +18,7 @@ from qvouch.formats.qasm import conditions, control
 from qvouch.formats.qasm.blocks import Block
 from qvouch.formats.qasm.operations import Change
 from qvouch.formats.qasm.values import Duration, Test, Value, Wires
-from qvouch.interop.importing import Importer, radians, simple_multiple, untranslatable
+from qvouch.interop.importing import OUR_NAMES, Importer, radians, simple_multiple, untranslatable
 from qvouch.ir import ops
 from qvouch.ir.angle import FUNCTIONS, Angle
 from qvouch.ir.gate_table import GATES
@@ -41,7 +41,6 @@ _ARITHMETIC: dict[type, Callable[..., Angle]] = {
     ast.Pow: operator.pow,
     ast.USub: operator.neg,
 }
-_FUNCTIONS = {"asin": "arcsin", "acos": "arccos", "atan": "arctan", "log": "ln"}
 _OPERATORS = {
     **{"EQUAL": "==", "NOT_EQUAL": "!=", "LESS": "<", "LESS_EQUAL": "<="},
     **{"GREATER": ">", "GREATER_EQUAL": ">=", "BIT_XOR": "^"},
@@ -109,8 +108,8 @@ def _evaluated(node: ast.expr, symbols: Mapping[str, Angle]) -> Angle:
             return _ARITHMETIC[type(mark)](_evaluated(operand, symbols))
         case ast.BinOp(left, mark, right):
             return _ARITHMETIC[type(mark)](_evaluated(left, symbols), _evaluated(right, symbols))
-        case ast.Call(ast.Name(name), [argument]) if _FUNCTIONS.get(name, name) in FUNCTIONS:
-            return Angle.apply(_FUNCTIONS.get(name, name), _evaluated(argument, symbols))
+        case ast.Call(ast.Name(name), [argument]) if OUR_NAMES.get(name, name) in FUNCTIONS:
+            return Angle.apply(OUR_NAMES.get(name, name), _evaluated(argument, symbols))
     raise KeyError(node)
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import warnings
 from collections.abc import Callable, Iterator, Mapping
 from fractions import Fraction
 from graphlib import CycleError, TopologicalSorter
@@ -306,4 +307,6 @@ def wired(
     if unused := sorted(run.implementations.keys() - run.used):
         remedy = choices(unused[0], {each.name for each in top.walk()})
         raise InputError("QREF003", f"the design has no routine {unused[0]!r}", remedy)
+    for name in sorted(run.parameters.keys() - run.used):
+        warnings.warn(f"no formula takes the value given for {name}", stacklevel=1)
     return top
