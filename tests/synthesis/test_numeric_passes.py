@@ -112,3 +112,16 @@ def test_gains_left_untaken_are_mentioned_in_one_line(nodes, hints):
 def test_clifford_and_t_gates_are_not_hidden_in_u3():
     source = program(2, [gates.t(0), gates.h(0), gates.cx(0, 1), gates.h(1), gates.t(1)] * 6)
     assert shrunk(source, *ALL).id == source.id
+
+
+@pytest.mark.parametrize(("require", "steps"), [("global-phase", 5), ("exact", 300)])
+def test_many_unlike_runs_share_steps(require, steps):
+    rng, nodes = random.Random(1), []
+    for _ in range(150):
+        nodes += [gate(rng.random(), q) for q in (0, 1) for gate in (gates.ry, gates.rz)]
+        nodes.append(gates.cx(0, 1))
+    source = program(2, nodes)
+    result = qvouch.optimize(source, passes=["resynthesize-1q"], require=require)
+    assert (result.after.gates, sum(result.receipts[0].step_counts.values())) == (450, steps)
+    before, after = (oracle.matrix(each.main.body, 2) for each in (source, result.program))
+    assert oracle.distance(before, after, up_to_phase=require != "exact") < 1e-9

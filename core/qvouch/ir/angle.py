@@ -59,6 +59,11 @@ def _atom_key(atom: Atom) -> tuple[Any, ...]:
     return ("", atom) if isinstance(atom, str) else (atom.function, *(a._key for a in atom[1]))
 
 
+def _sum(first: Fraction, second: Fraction) -> Fraction:
+    """Most parts of most angles are zero, and adding fractions is slow."""
+    return first + second if first and second else first or second
+
+
 def _undefined(what: str) -> InputError:
     return InputError("EXPR001", f"{what} has no finite real value", "correct the expression")
 
@@ -84,11 +89,11 @@ class Angle:
         self.pi = pi if type(pi) is Fraction else Fraction(pi)
         self.rational = rational if type(rational) is Fraction else Fraction(rational)
         self.terms, self.symbols, self._size, self._depth = (), frozenset(), 1, 0
-        numbers = (*self.pi.as_integer_ratio(), *self.rational.as_integer_ratio())
-        bits = max(map(int.bit_length, numbers))
+        (a, b), (c, d) = self.pi.as_integer_ratio(), self.rational.as_integer_ratio()
+        bits = (abs(a) | b | abs(c) | d).bit_length()
         limits.NUMBER_BITS.check(bits)
         limits.spend(10 + (bits >> 5))
-        self._key = (*numbers, self._collect(terms) if terms else ())
+        self._key = (a, b, c, d, self._collect(terms) if terms else ())
         self._hash = hash(self._key)
 
     def _collect(self, terms: Iterable[tuple[Atom, Fraction]]) -> tuple[Any, ...]:
@@ -210,18 +215,21 @@ class Angle:
         return Angle, (self.pi, self.rational, self.terms)
 
     def __neg__(self) -> Angle:
-        return self._scaled(Fraction(-1))
+        terms = [(atom, -factor) for atom, factor in self.terms]
+        return Angle(self.pi and -self.pi, self.rational and -self.rational, terms)
 
     def __add__(self, other: AngleLike) -> Angle:
         other = Angle.of(other)
         if not self or not other:
             return self or other
-        return Angle(self.pi + other.pi, self.rational + other.rational, self.terms + other.terms)
+        pi, rational = _sum(self.pi, other.pi), _sum(self.rational, other.rational)
+        return Angle(pi, rational, self.terms + other.terms)
 
     __radd__ = __add__
 
     def __sub__(self, other: AngleLike) -> Angle:
-        return self + -Angle.of(other)
+        other = Angle.of(other)
+        return self + -other if other else self
 
     def __rsub__(self, other: AngleLike) -> Angle:
         return -self + other
@@ -232,6 +240,8 @@ class Angle:
     __rmul__ = __mul__
 
     def __truediv__(self, other: AngleLike) -> Angle:
+        if type(other) is int and other:
+            return self._scaled(Fraction(1, other))
         return Angle.apply("div", self, other)
 
     def __rtruediv__(self, other: AngleLike) -> Angle:

@@ -12,21 +12,26 @@ import attrs
 from qvouch import limits
 from qvouch.ir.angle import Angle
 from qvouch.ir.circuit import Region
-from qvouch.ir.ops import Op, Structural
+from qvouch.ir.ops import Gate, Op, Structural
 from qvouch.ir.routine import Routine
 
 
 def plain(value: Any) -> Any:
     """JSON data for a value. Fields at their defaults are left out, so new ones change no id."""
+    # Gates and their angles are most of what is hashed, so they come first.
+    if type(value) is Gate:
+        params = {"params": [plain(angle) for angle in value.params]} if value.params else {}
+        return {"name": value.name, **params}
+    if isinstance(value, Angle):
+        numbers = {"pi": value.pi, "rational": value.rational}
+        terms = {"terms": plain(value.terms)} if value.terms else {}
+        return {key: str(number) for key, number in numbers.items() if number} | terms
     if isinstance(value, Enum):
         return value.name.lower().replace("_", "-")
     if value is None or isinstance(value, str | int):
         return value
     if isinstance(value, Fraction):
         return str(value)
-    if isinstance(value, Angle):
-        data = {"pi": value.pi, "rational": value.rational, "terms": value.terms}
-        return {key: plain(part) for key, part in data.items() if part}
     if isinstance(value, tuple | list):
         return [plain(item) for item in value]
     if isinstance(value, frozenset):

@@ -51,8 +51,7 @@ class Lowering:
 
     def circuit(self, instructions: Iterable[Instruction], phase: Angle = ZERO) -> Circuit:
         """Lowers gate by gate, and keeps what is not a gate."""
-        builder = qvouch.CircuitBuilder()
-        builder.phase = phase
+        builder = qvouch.CircuitBuilder(phase)
         for op, wires in instructions:
             if isinstance(op, Gate) and not self.has(op.name):
                 builder.extend(self.gate(op), wires)
@@ -86,7 +85,10 @@ class Lowering:
         is_native = all(self.has(gate.name) for gate in gates)
         if is_native and len(gates) == 1 and not gates[0].params:
             return gates, ZERO
-        made = self.one_qubit.synthesize(Run(gates))
+        run = Run(gates)
+        if is_native and self.one_qubit.fewest_gates(run) >= len(gates):
+            return gates, ZERO
+        made = self.one_qubit.synthesize(run)
         if is_native and (made is None or len(made[0]) >= len(gates) or not self._has_all(made[0])):
             return gates, ZERO
         if made is None:

@@ -154,13 +154,20 @@ class OneQubitGates:
         path = self._moved(paths, goal)
         return path and path[1]
 
+    def _plan_for(self, run: Run) -> tuple[Step, ...] | None:
+        shape = tuple((axis, angle is EIGHTH) for axis, angle in run.rotations)
+        return self._plan(shape, run.clifford.number)
+
+    def fewest_gates(self, run: Run) -> int:
+        """A lower bound on what `synthesize` gives, which is far quicker to find."""
+        return 0 if self._general else len(self._plan_for(run) or ())
+
     def synthesize(self, run: Run) -> tuple[list[Gate], Angle] | None:
         """Gates and the phase that makes them equal the run, or None if the set has no such gates.
 
         A set with no continuous rotation gets `rz` for each rotation that it cannot make.
         """
-        shape = tuple((axis, angle is EIGHTH) for axis, angle in run.rotations)
-        plan = self._plan(shape, run.clifford.number)
+        plan = self._plan_for(run)
         if plan is None:
             return None
         angles = (angle for _, angle in run.rotations)

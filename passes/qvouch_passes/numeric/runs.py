@@ -4,7 +4,7 @@ from array import array
 from collections.abc import Sequence
 from itertools import chain
 
-from qvouch import Circuit, Editor, InputError
+from qvouch import Circuit, CircuitBuilder, Editor, InputError
 from qvouch.ops import Gate
 from qvouch_passes.lowering import Lowering
 from qvouch_passes.numeric import budget
@@ -14,6 +14,8 @@ from qvouch_passes.numeric.euler import euler_gate, run_matrix
 # A longer run is past what is worth planning exactly.
 _MAX_EXACT = 32
 _LARGE = 5000
+# A step has a fixed cost, so among this many kinds of run, those that occur once share steps.
+_MANY_KINDS, _RUNS_IN_A_STEP = 256, 64
 
 
 def _runs(editor: Editor) -> dict[tuple[Gate, ...], list[list[int]]]:
@@ -76,12 +78,25 @@ def _round(
         rows.pop()
 
 
+def _replace_together(editor: Editor, runs: Sequence[tuple[list[int], Circuit]]) -> None:
+    """Maximal runs never touch, so each is a wire of its own in their window."""
+    window, builder = editor.window([node for row, _ in runs for node in row]), CircuitBuilder()
+    for wire, (_, made) in enumerate(runs):
+        builder.extend(made, [wire])
+    if not editor.try_replace(window, builder.circuit(), evidence="frame"):
+        for row, made in runs:
+            editor.replace(editor.window(row), made)
+
+
 def resynthesize_runs(editor: Editor) -> None:
     if not _is_worth_a_look(editor):
         return
     lowering, alike = budget.lowering_for(editor), _runs(editor)
     may_round = budget.may_round(editor)
     allowance = budget.Allowance(editor, sum(map(len, alike.values())))
+    # So wide a step cannot be proved with its phase.
+    shares_steps = len(alike) > _MANY_KINDS and not editor.exact
+    lone: list[tuple[list[int], Circuit]] = []
     for gates, rows in alike.items():
         if budget.stays_as_written(editor, gates):
             continue
@@ -93,5 +108,9 @@ def resynthesize_runs(editor: Editor) -> None:
                 if not editor.error_left:
                     budget.hint(editor)
                     may_round = False
-        if exact is not None and rows:
+        if exact is not None and shares_steps and len(rows) == 1:
+            lone.append((rows[0], exact))
+        elif exact is not None and rows:
             editor.replace_many(array("i", chain.from_iterable(rows)), exact, size=len(gates))
+    for start in range(0, len(lone), _RUNS_IN_A_STEP):
+        _replace_together(editor, lone[start : start + _RUNS_IN_A_STEP])

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Hashable
 from functools import cache
 from typing import NamedTuple, cast
 
@@ -57,7 +58,7 @@ class Pricing:
     def __init__(self, gate_set: frozenset[str] | None, objective: str) -> None:
         self.gate_set, self.objective = gate_set, objective
         self.lowering = Lowering(gate_set)
-        self._prices: dict[Op, Cost] = {}
+        self._prices: dict[Hashable, Cost] = {}
 
     def is_searchable(self, op: Op) -> bool:
         """Larger gates that may stay are cheaper whole, so the search leaves them alone."""
@@ -80,9 +81,11 @@ class Pricing:
     def _total(self, counts: dict[Op, int]) -> Cost:
         gates = two_qubit = t_count = 0
         for op, count in counts.items():
-            if op not in self._prices:
-                self._prices[op] = self._price(op)
-            price = self._prices[op]
+            # One price serves for all angles that are no multiple of pi.
+            kind = (op.name, *(angle if angle.is_pi_multiple else None for angle in op.params))
+            if kind not in self._prices:
+                self._prices[kind] = self._price(op)
+            price = self._prices[kind]
             gates += count * price.gates
             two_qubit += count * price.two_qubit
             t_count += count * price.t_count

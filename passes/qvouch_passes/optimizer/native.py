@@ -23,10 +23,6 @@ class Proposal(NamedTuple):
     circuit: Circuit
     sources: array[int]
 
-    @staticmethod
-    def unchanged(circuit: Circuit) -> Proposal:
-        return Proposal(circuit, array("i", range(len(circuit))))
-
     def then(self, later: Proposal) -> Proposal:
         """Composes this with a proposal for its own gates."""
         sources = later.sources[:]
