@@ -58,8 +58,10 @@ class Explorer:
         self._seen |= self.features
 
     def _follow_lead(self) -> Iterator[Program]:
-        """A new branch comes before one that was merely taken more often; then small first."""
-        wanted = min(reversed(self._leads), key=lambda f: (f.times, self._leads[f][0]))
+        """The first edit comes first. A new branch comes before one that was merely taken more
+        often; then small first."""
+        leads = self._leads
+        wanted = min(reversed(leads), key=lambda f: (f != FIRED, f.times, leads[f][0]))
         program, features = yield from self._trim(self._leads.pop(wanted)[1], wanted)
         for feature in features:
             self._leads.pop(feature, None)
