@@ -20,6 +20,7 @@ V3 = 'OPENQASM 3.0;\ninclude "stdgates.inc";\nqubit[3] q; bit[2] c;\n'
 PLAIN = """cx q[0],q[1];|cx q[2] , q[ 1 ];|rz(pi/4) q[2];|rz(-0.25e1) q[0];|h q;|h q[0];
 u3(1.5,pi/4,0.5*pi) q[1];|u3(2, 3., -4) q[2]; h q[1]; // h q[0];|rz (12) q[1];|reset q[1];
 measure q[0] -> c[1];|measure q[2]->c[0];|barrier q[0],q[2];|barrier q[1];|if(c==1) x q[1];
+rz(-3*pi/4 - 1.5e-3) q[0];|rz(pi/2 + 0.125) q[1];|rz(-pi + 2) q[1];|rz(2.5*pi/3) q[1];
 gate g(pi) a, b { rz(1*pi) a; rz(2*pi) a; cx a, b; cx b, a; } g(1) q[0], q[1];"""
 TYPED = """c[1] = measure q[0];|c[0]=measure q[1];|if (c[0]) { x q[1]; }|if(c==1) x q[1];
 if (c[0]) { x q[1]; } else { y q[1]; }|if(c==1) x q[1]; else y q[0];|barrier;

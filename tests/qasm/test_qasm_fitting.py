@@ -73,6 +73,14 @@ def test_both_remedies_for_a_phase_that_no_gates_make_work():
     assert "rz(pi/4)" in fitted(source, 2, require="global-phase", **options)
 
 
+def test_inlining_that_would_explode_is_refused_before_it_starts():
+    levels = (f"def f{n + 1}(qubit a) {{ f{n}(a); f{n}(a); }}" for n in range(40))
+    source = V3 + "def f0(qubit a) { reset a; }" + "".join(levels) + "f40(q[0]);"
+    with pytest.raises(InputError, match=r"QASM007.*'f25' inlined, to 33,554,432 nodes"):
+        fitted(source, 2)
+    assert fitted(source, 3).count("def ") == 41
+
+
 def test_names_follow_the_grammar_of_version_3():
     text = fitted(V3 + "qubit im; qubit e\u0301; qubit \u03b8; gate a\u00b7b r { } a\u00b7b im;", 3)
     assert [register.name for register in qasm3.loads(text).qregs] == ["q"]

@@ -295,7 +295,7 @@ PAST_A_LIMIT = [
 def test_input_past_a_limit_is_refused(number, set_limit):
     set_limit(limits.READER_WORK, 5000)
     error = refusal(PAST_A_LIMIT[number])
-    assert error.code == "WRGR007" and "QVOUCH_LIMIT_" in error.remedy and error.file
+    assert error.code == "WRGR007" and "QVOUCH_LIMIT_" in error.remedy and error.line
 
 
 def test_the_text_of_an_ordinary_program_pays_for_its_work(set_limit):
@@ -339,6 +339,11 @@ def test_the_fast_path_reads_plain_lines(monkeypatch):
     assert sum(count for count, _ in counts) == len(angles) - 1
     assert [float(node.params[0]) for node in body][-40:] == angles[-40:]
     assert body.spans[-1] == len(angles) + 3
+    counts.clear()
+    texts = ["1", "-pi/2 + 0.1", "3*pi/4 - 1.5e-3", "-0.25*pi", "pi + 2."]
+    wanted = [1, 0.1 - pi / 2, 3 * pi / 4 - 0.0015, -pi / 4, pi + 2]
+    got = nodes(V3 + "".join(f"rz({text}) q[0];" for text in texts))
+    assert got == [gates.rz(angle, 0) for angle in wanted] and (4, 4) in counts
     counts.clear()
     lines = "measure q[0] -> c[1]; c[0] = measure q[2]; reset q[1]; if (c == 1) { x q[1]; }\n"
     assert len(nodes(V3 + lines * 50)) == 200 and sum(count for count, _ in counts) == 197

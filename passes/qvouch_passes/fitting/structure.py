@@ -1,6 +1,17 @@
 """Takes apart the nodes that a version cannot write, and no others."""
 
-from qvouch import Angle, Circuit, CircuitBuilder, Editor, Node, Port, ProgramEditor, Routine, ops
+from qvouch import (
+    Angle,
+    Circuit,
+    CircuitBuilder,
+    Editor,
+    InputError,
+    Node,
+    Port,
+    ProgramEditor,
+    Routine,
+    ops,
+)
 from qvouch_passes.fitting import forms
 from qvouch_passes.fitting.survey import below, flat_sizes, is_anonymous
 from qvouch_passes.lowering import expand_controls
@@ -21,6 +32,8 @@ _PORTABLE_SIZE = 100_000
 # In version 2, a longer loop becomes gates that each run the one before `_RADIX` times.
 _UNROLLED_SIZE = 1000
 _RADIX = 8
+# Inlining that would add more nodes than this to a routine is refused before it starts.
+_MOST_NODES = 4 * MAX_INLINED
 
 
 def lower_structure(editor: ProgramEditor, version: int) -> None:
@@ -37,6 +50,7 @@ def _call_in_turn(editor: Editor, node: Node) -> bool:
 
 def _inline_everywhere(editor: ProgramEditor, names: set[str]) -> None:
     """Inlines the calls of some routines, callees first so that each body is expanded once."""
+    _refuse_growth(editor, names)
     for name, routine in editor.program.routines.items():
         calls = {
             op for op in operations(routine) if op.name == "call" and op.parts[0].routine in names
@@ -46,6 +60,22 @@ def _inline_everywhere(editor: ProgramEditor, names: set[str]) -> None:
                 for node in inner.nodes("call"):
                     if node.op in calls:
                         inner.apply("inline", [node])
+
+
+def _refuse_growth(editor: ProgramEditor, inlined: set[str]) -> None:
+    sizes: dict[str, int] = {}
+    for name, routine in editor.program.routines.items():
+        counts = {} if routine.body is None else routine.body.counts
+        sizes[name] = sum(
+            count * (sizes.get(op.parts[0].routine, 1) if op.name == "call" else 1)
+            for op, count in counts.items()
+        )
+        if sizes[name] > _MOST_NODES + len(routine.body or ()):
+            cause = f"OpenQASM 2 needs the calls in '{name}' inlined, to {sizes[name]:,} nodes"
+            error = InputError("QASM007", cause, "use --format qasm3, or write a .qvg file")
+            raise editor.program.locate(error, routine.span)
+        if name not in inlined:
+            del sizes[name]
 
 
 def _tainted(editor: ProgramEditor, version: int) -> set[str]:

@@ -53,7 +53,7 @@ class Block:
         self.phase = phase
 
     def extend(self, other: Block) -> None:
-        limits.spend(len(other.nodes) // 32)
+        limits.spend(len(other.nodes) // 32 + (16 * len(self.phase.terms) if other.phase else 0))
         self.nodes += other.nodes
         self.phase += other.phase
 

@@ -5,7 +5,6 @@ from typing import TypeAlias, cast
 from qvouch import limits
 from qvouch.formats.qasm.problems import unsupported
 from qvouch.formats.qasm.values import (
-    COMPARATORS,
     Comparator,
     Junction,
     Test,
@@ -15,6 +14,7 @@ from qvouch.formats.qasm.values import (
     describe,
     integer,
 )
+from qvouch.ir.ops import COMPARATORS
 
 Truth: TypeAlias = int | Test | Junction
 

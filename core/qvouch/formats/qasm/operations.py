@@ -30,13 +30,15 @@ def apply_gate(state: State, statement: Application) -> None:
     width = sum(len(change) for change in changes if isinstance(change, tuple))
     width += 0 if isinstance(base, Angle) else base.qubit_count
     if width == 0:
-        state.unit.block.phase += modified(state, base, changes, ()).phase
+        state.unit.block.extend(modified(state, base, changes, ()))
         return
     if len(operands) != width:
         cause = f"'{statement.name}' acts on {plural(width, 'qubit')} here, not {len(operands)}"
         raise mismatch(cause, "give it one operand for each")
     wires = broadcast(operands)
     if not changes and not isinstance(base, Angle):
+        if state.version == 3:
+            state.unit.note_phase_of(base)
         state.emit(base, wires)
         return
     state.count(len(wires) // width)

@@ -3,6 +3,7 @@
 import re
 from array import array
 from collections.abc import Sequence
+from decimal import Decimal
 from fractions import Fraction
 from itertools import accumulate
 from typing import Any
@@ -18,13 +19,32 @@ from qvouch.ir.ops import Gate, Measure, Op
 _BATCH = 1 << 14
 _HEAD = re.compile(rb"(\w+) ?\(([^();\n]*)\)")
 _BRANCH = re.compile(rb"[^;{}]*+(?:;|\{[^{}]*+\})")
-_LITERAL = re.compile(rb"(-?[0-9]{1,30})(?:\.([0-9]{0,30}))?(?:e([-+]?[0-9]{1,2}))?(\*pi)?")
+_DECIMAL = rb"[0-9]{1,30}(?:\.[0-9]{0,30})?(?:e[-+]?[0-9]{1,2})?"
+_NUMBER = re.compile(rb"-?%b" % _DECIMAL)
+_WITH_PI = re.compile(
+    rb"(-?)(?:(%b)\*)?pi(?:/([1-9][0-9]{0,29}))?(?: ([-+]) (%b))?" % ((_DECIMAL,) * 2)
+)
+
+
+def _decimal(text: bytes) -> Fraction:
+    return Fraction(*Decimal(text.decode()).as_integer_ratio())
+
+
+def _plain_angle(text: bytes) -> Angle | None:
+    """An angle as the writer spells a constant: `0.25`, or `-3*pi/4 + 1.5e-3`."""
+    if _NUMBER.fullmatch(text):
+        return Angle(rational=_decimal(text))
+    if match := _WITH_PI.fullmatch(text):
+        minus, factor, divisor, sign, rest = match.groups(b"")
+        pi = _decimal(minus + (factor or b"1")) / int(divisor or 1)
+        return Angle(pi, _decimal(sign + rest) if rest else 0)
+    return None
 
 
 class Scanner:
     """Reads statements whose head and registers the general reader has met before.
 
-    A head may also be a known standard gate with new angles, if those are decimal literals. An
+    A head may also be a known standard gate with new angles, if those are plain constants. An
     `if` is recalled only as a whole.
     """
 
@@ -63,15 +83,10 @@ class Scanner:
         angles = []
         for argument in head[2].split(b","):
             text = argument.strip()
-            if text in self._angles:
-                angles.append(self._angles[text])
-            elif literal := _LITERAL.fullmatch(text):
-                whole, decimals, exponent, times_pi = literal.groups(b"")
-                digits, shift = int(whole + decimals), int(exponent or 0) - len(decimals)
-                value = Fraction(digits, 10**-shift) if shift < 0 else digits * 10**shift
-                angles.append(Angle(value) if times_pi else Angle(rational=value))
-            else:
+            angle = self._angles[text] if text in self._angles else _plain_angle(text)
+            if angle is None:
                 return False
+            angles.append(angle)
         if len(angles) != len(known.params):
             return False
         code = builder.code(Gate(known.name, angles))

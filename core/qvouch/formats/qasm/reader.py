@@ -274,7 +274,7 @@ class Reader:
         lexer = self._open(files.read_text(path), str(folder / name))
         if path in self._seen_files:
             with self._budget.paid_by(0):
-                limits.spend(500 + 4 * len(lexer.data))
+                limits.spend(1200 + 4 * len(lexer.data))
         self._seen_files.add(path)
         if _version(lexer) not in (None, state.version):
             raise InputError("QASM005", f"{cause}: it is in another version", "convert it first")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import warnings
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -60,6 +61,7 @@ class Unit:
         self.symbols: list[str] = []
         self.first_values: dict[str, Angle] = {}
         self.written_bits: set[int] = set()
+        self._denominator = 1
         self._scratch: dict[Hashable, tuple[int, Wires, object]] = {}
 
     def allocate(self, name: str, size: int | None, quantum: bool) -> Wires:
@@ -77,6 +79,14 @@ class Unit:
         if key not in self._scratch:
             self._scratch[key] = (len(self.ports), self.allocate(name, size, False), owner)
         return self._scratch[key][1]
+
+    def note_phase_of(self, op: Op) -> None:
+        """The phases of gates are summed at the end. This refuses too long a sum early."""
+        for position in dialects.EULER_GATES.get(op.name, ()):
+            angle = op.params[position]
+            for part in (angle.pi, angle.rational, *(factor for _, factor in angle.terms)):
+                self._denominator = math.lcm(self._denominator, part.denominator)
+                limits.NUMBER_BITS.check(self._denominator.bit_length())
 
     def named_ports(self) -> list[Port]:
         """The ports, with those of local variables renamed where they clash."""

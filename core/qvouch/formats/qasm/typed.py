@@ -6,7 +6,6 @@ from fractions import Fraction
 from qvouch.formats.qasm import conditions
 from qvouch.formats.qasm.problems import mismatch, unsupported
 from qvouch.formats.qasm.values import (
-    COMPARATORS,
     Array,
     Duration,
     Index,
@@ -26,6 +25,7 @@ from qvouch.formats.qasm.values import (
     whole,
 )
 from qvouch.ir.angle import PI, Angle
+from qvouch.ir.ops import COMPARATORS
 
 _TURN = PI * 2
 

@@ -16,6 +16,7 @@ from qvouch import limits
 from qvouch.errors import InputError
 from qvouch.formats.qasm.problems import malformed, mismatch, unsupported
 from qvouch.ir.angle import PI_RATIONAL, Angle
+from qvouch.ir.ops import COMPARATORS
 
 Comparator: TypeAlias = Literal["==", "!=", "<", "<=", ">", ">="]
 TimeUnit: TypeAlias = Literal["dt", "ns", "us", "ms", "s"]
@@ -98,14 +99,6 @@ class NeedsValue(Exception):
         self.symbols = symbols
 
 
-COMPARATORS: dict[str, Callable[[Fraction | int, Fraction | int], bool]] = {
-    "==": operator.eq,
-    "!=": operator.ne,
-    "<": operator.lt,
-    "<=": operator.le,
-    ">": operator.gt,
-    ">=": operator.ge,
-}
 _REAL: dict[str, Callable[[Angle, Angle], Angle]] = {
     "+": operator.add,
     "-": operator.sub,
