@@ -4,9 +4,10 @@ from fractions import Fraction
 
 import qvouch
 from qvouch import Angle, Circuit, Port, Program, Root, Routine, gates, ops
-from qvouch.check.guarantee import Level, Requirement
+from qvouch.check.guarantee import Requirement
 from qvouch.check.receipt import Bundle
 from qvouch.formats.bundle import write_bundle
+from qvouch.formats.requirements import parse_level
 from qvouch.ir.circuit import Region
 from qvouch.ir.gate_table import GATES
 from qvouch.ir.span import SourceFile
@@ -30,7 +31,7 @@ def program(qubits, instructions, *, callees=(), **options):
 def run(source, function, *, require="global-phase", budget=0, unproved=None):
     """Runs a pass or a plain function as one, and audits the bundle that it gives."""
     pass_ = function if isinstance(function, qvouch.Pass) else qvouch.rewrite("test")(function)
-    settings = Settings(Requirement(Level.parse(require), Fraction(budget)))
+    settings = Settings(Requirement(parse_level(require), Fraction(budget)))
     outcome = run_pass(pass_, source, None, settings, unproved=unproved)
     data = write_bundle(Bundle(source, (outcome.receipt,)))
     wanted = {"require": require, "error_budget": Fraction(budget)}

@@ -13,6 +13,7 @@ __version__ = VERSION
 if TYPE_CHECKING:
     from qvouch import gates as gates
     from qvouch import ops as ops
+    from qvouch.errors import Different as Different
     from qvouch.errors import InputError as InputError
     from qvouch.errors import QvouchError as QvouchError
     from qvouch.errors import Rejected as Rejected
@@ -50,7 +51,7 @@ if TYPE_CHECKING:
     from qvouch.plugins.rules import rule_pass as rule_pass
 
 _NAMES = {
-    "errors": "InputError QvouchError Rejected Undecided",
+    "errors": "Different InputError QvouchError Rejected Undecided",
     "formats.audit": "Audit audit",
     "formats.registry": "Format dump dumps load loads",
     "ir.angle": "Angle",

@@ -62,6 +62,12 @@ class Rejected(QvouchError):
     exit_code = 1
 
 
+class Different(Rejected):
+    """Two programs differ. `witness` is JSON data: an input, and what each makes of it."""
+
+    witness: dict[str, Any]
+
+
 class Undecided(QvouchError):
     """Neither proved nor shown to be different."""
 

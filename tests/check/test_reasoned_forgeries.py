@@ -56,7 +56,8 @@ def test_two_renamings_cannot_exchange_names(registers, params):
 
     nodes = [g.rx(Angle.symbol("a"), 0), g.rz(Angle.symbol("b"), 1), ops.Measure().on(0, 2)]
     plain_names = program(2, nodes, bits=2, params="ab")
-    source = qvouch.audit(renamed(plain_names, (ports("rstu"), "ab"), (ports("pqcd"), "ab"))).output
+    there_and_back = renamed(plain_names, (ports("rstu"), "ab"), (ports("pqcd"), "ab"))
+    source = qvouch.audit(there_and_back).program
     assert qvouch.audit(renamed(source, (ports("rstu"), "xy"), (ports("pqcd"), "ab"))).ok
     with pytest.raises(Rejected, match="another order"):
         qvouch.audit(renamed(source, (ports("rstu"), "xy"), (ports(registers), params)))

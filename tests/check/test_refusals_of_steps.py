@@ -13,8 +13,9 @@ from qvouch._kernels import lib
 from qvouch.check import solver
 from qvouch.check.derivation import Derivation
 from qvouch.check.evidence import Define, Equation
-from qvouch.check.guarantee import Guarantee, Level, Placement, Requirement, parse_budget
+from qvouch.check.guarantee import Guarantee, Level, Placement, Requirement
 from qvouch.check.workspace import accepted
+from qvouch.formats.requirements import parse_budget
 from qvouch.ir.circuit import frozen_array
 
 A = Angle.symbol("a")

@@ -9,7 +9,8 @@ from building import inverse, program, random_angle, random_gate, routine
 import qvouch
 from qvouch import Angle, gates, ops
 from qvouch.analysis import linear_maps
-from qvouch.check.guarantee import Level, Requirement
+from qvouch.check.guarantee import Requirement
+from qvouch.formats.requirements import parse_level
 from qvouch.ops import Invocation
 from qvouch.plugins.running import Settings, run_pass
 
@@ -182,7 +183,7 @@ def assert_same(before, after, level="exact", values=VALUES):
 
 def passed(source, pass_, require="exact", options=None):
     """The program after one pass, whose steps are checked but not written to a bundle."""
-    return run_pass(pass_, source, options, Settings(Requirement(Level.parse(require)))).program
+    return run_pass(pass_, source, options, Settings(Requirement(parse_level(require)))).program
 
 
 def stepped(source, rule, **arguments):

@@ -113,7 +113,7 @@ def test_constants_reach_the_gates_and_symbols_stay():
     result = after("propagate-constants", qasm3(text))
     innermost = next(iter(result.routines.values()))
     assert (len(innermost.params), list(innermost.body)[1]) == (1, gates.rz(gates.pi, 0))
-    assert after("propagate-constants", qasm3(text), copies=1).id == qasm3(text).id
+    assert after("propagate-constants", qasm3(text), max_copies=1).id == qasm3(text).id
 
 
 def doubling(levels):
@@ -124,12 +124,12 @@ def doubling(levels):
 def test_inlining_and_unrolling_keep_to_their_budgets():
     assert len(after("inline", doubling(6)).main.body) == 3 * 64
     for budget in (0, 20, 100):
-        result = after("inline", doubling(6), budget=budget)
+        result = after("inline", doubling(6), max_growth=budget)
         assert sum(len(each.body) for each in result.routines.values()) <= 16 + budget
     loop = qasm3(G + "for int i in [1:100] { g q[0], q[1]; }")
     assert names(after("inline", loop).main) == ["repeat"]
-    assert len(after("inline", loop, unroll=300).main.body) == 300
-    assert names(after("unroll", loop, budget=50).main) == ["repeat"]
+    assert len(after("inline", loop, max_unrolled=300).main.body) == 300
+    assert names(after("unroll", loop, max_growth=50).main) == ["repeat"]
     assert len(after("unroll", loop).main.body) >= 100
 
 

@@ -164,7 +164,7 @@ def test_the_pass_keeps_the_operator_and_hands_back_receipts():
     assert Operator(optimized) == Operator(circuit) and optimized.metadata["mine"] == 1
     assert manager.property_set["qvouch"].relation == "ExactEquivalent"
     audit = qvouch.audit(bundle_of(optimized), source=from_qiskit(circuit), require="exact")
-    assert to_qiskit(audit.output, like=circuit) == optimized
+    assert to_qiskit(audit.program, like=circuit) == optimized
     assert circuit.metadata == {"mine": 1}
 
 

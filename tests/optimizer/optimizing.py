@@ -5,9 +5,10 @@ import numpy as np
 import oracle
 
 import qvouch
-from qvouch.check.guarantee import Level, Requirement
+from qvouch.check.guarantee import Requirement
 from qvouch.check.receipt import Bundle
 from qvouch.formats.bundle import write_bundle
+from qvouch.formats.requirements import parse_level
 from qvouch.plugins.running import Settings, run_pass
 
 MIXES = [
@@ -32,7 +33,7 @@ def run(
 ):
     """The audited result of one pass, all of whose proposals were proved."""
     names = gate_set and frozenset(gate_set.split(","))
-    settings = Settings(Requirement(Level.parse(require), target=target), names, **settings)
+    settings = Settings(Requirement(parse_level(require), target=target), names, **settings)
     outcome = run_pass(pass_, source, options and pass_.options(**options), settings)
     assert not outcome.notes
     bundle = write_bundle(Bundle(source, (outcome.receipt,)))

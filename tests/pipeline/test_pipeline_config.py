@@ -80,7 +80,7 @@ def test_a_round_that_does_not_improve_leaves_no_trace(pairs):
 
 def test_the_cost_decides_which_rounds_are_kept():
     write("in.qasm", 'OPENQASM 2.0;\ninclude "qelib1.inc";\nqreg q[3];\nccx q[0],q[1],q[2];')
-    lowered = '{ pass = "lower", options = { gates = ["h", "t", "tdg", "cx"] } }'
+    lowered = '{ pass = "lower", options = { gate_set = ["h", "t", "tdg", "cx"] } }'
     assert run(f"[[step]]\nrepeat = [{lowered}]")["after"]["gates"] == 1
     write("in.qasm", 'OPENQASM 2.0;\ninclude "qelib1.inc";\nqreg q[1];\nt q[0];\nt q[0];')
     config = '[[step]]\nrepeat = [{ pass = "spend" }]'

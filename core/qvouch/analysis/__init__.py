@@ -1,10 +1,11 @@
-"""Looking into a program without flattening it: expansion, simulation and cost attribution."""
+"""Looking into a program without flattening it: expansion, simulation, timing and attribution."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from qvouch.analysis.attribution import Share, attribute
 from qvouch.analysis.expansion import GlobalPhase, Step, expand
+from qvouch.analysis.timing import duration
 
 __all__ = [
     "GlobalPhase",
@@ -12,6 +13,7 @@ __all__ = [
     "Step",
     "attribute",
     "distribution",
+    "duration",
     "expand",
     "linear_maps",
     "unitary",

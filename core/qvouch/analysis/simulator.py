@@ -5,7 +5,6 @@ Qubit 0 is the lowest bit of a row's number, as in Qiskit. A while loop stops at
 
 from __future__ import annotations
 
-import operator
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, TypeAlias
@@ -26,14 +25,6 @@ NEGLIGIBLE = 1e-10
 # A longer repeat of a unitary on so few qubits is worked out by squaring its matrix.
 LONG_REPEAT, MATRIX_QUBITS = 16, 8
 _HALVES = {False: slice(0, 1), True: slice(1, 2), None: slice(0, 2)}
-_COMPARE = {
-    "==": operator.eq,
-    "!=": operator.ne,
-    "<": operator.lt,
-    "<=": operator.le,
-    ">": operator.gt,
-    ">=": operator.ge,
-}
 
 
 class Outcome(NamedTuple):
@@ -96,7 +87,7 @@ class _Branch:
 
     def holds(self, condition: ops.Condition, wires: Sequence[int]) -> bool:
         number = sum((wires[bit] in self.ones) << i for i, bit in enumerate(condition.bits))
-        return bool(_COMPARE[condition.comparator](number, condition.value))
+        return bool(ops.COMPARATORS[condition.comparator](number, condition.value))
 
     def matrix(self, qubits: int) -> Matrix:
         axes = self.axes(range(qubits)[::-1])

@@ -9,7 +9,7 @@ from fractions import Fraction
 from attrs import evolve, frozen
 
 from qvouch import limits
-from qvouch.errors import InputError, Rejected
+from qvouch.errors import Rejected
 from qvouch.ir.target import Target
 
 
@@ -26,14 +26,6 @@ class Level(IntEnum):
     def option(self) -> str:
         """Its spelling in `--require`."""
         return self.name.lower().replace("_", "-")
-
-    @staticmethod
-    def parse(text: str) -> Level:
-        for level in Level:
-            if text == level.option:
-                return level
-        remedy = f"require one of {', '.join(level.option for level in Level)}"
-        raise InputError("CONF002", f"there is no relation {text!r}", remedy)
 
 
 _RELATIONS = {
@@ -171,15 +163,3 @@ class Requirement:
             cause = "the chain is unverified: a step rests on tests or provenance, not on a proof"
             raise Rejected("WTRN003", cause, "to accept it all the same, use --allow-unverified")
         return self._granted(guarantee)
-
-
-def parse_budget(value: float | str | Fraction) -> Fraction:
-    """An error budget as the decimal that it spells."""
-    try:
-        budget = value if isinstance(value, Fraction) else Fraction(repr(float(value)))
-    except (ValueError, OverflowError):
-        budget = Fraction(-1)
-    if budget < 0:
-        cause = f"the error budget {value!r} is not a finite number of at least 0"
-        raise InputError("CONF002", cause, "give one such as 1e-9")
-    return budget

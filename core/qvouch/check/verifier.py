@@ -32,7 +32,6 @@ ALLOWED_EFFECTS = {
     "hybrid": EFFECTS,
 }
 _UNITS = ("dt", "ns", "us", "ms", "s")
-_COMPARATORS = ("==", "!=", "<", "<=", ">", ">=")
 _REBUILD = "correct whatever built the graph"
 # Programs are immutable, so one verdict on each is enough.
 _verified: WeakSet[Program] = WeakSet()
@@ -110,7 +109,7 @@ def _check_structure(op: ops.Structural, routines: Routines) -> None:
         _check_numbers(op.condition.value, *op.runs())
         _require(op.runs()[0] >= 0, "WRGR004", "a while loop has a negative bound")
         fits = all(0 <= bit - op.qubit_count < op.bit_count for bit in bits)
-        fits = fits and len(set(bits)) == len(bits) and op.condition.comparator in _COMPARATORS
+        fits = fits and len(set(bits)) == len(bits) and op.condition.comparator in ops.COMPARATORS
         _require(fits, "WRGR003", "a condition must compare distinct bits of its own node")
 
 

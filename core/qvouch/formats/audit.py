@@ -7,56 +7,30 @@ from pathlib import Path
 from attrs import frozen
 
 from qvouch import limits
-from qvouch.check.guarantee import Guarantee, Level, Requirement, parse_budget
+from qvouch.check.guarantee import Guarantee, Requirement
 from qvouch.check.receipt import Bundle
 from qvouch.check.replay import check_result, check_source, replay
 from qvouch.errors import InputError, QvouchError, Rejected
 from qvouch.formats.bundle import read_bundle
+from qvouch.formats.chain import CheckedChain
 from qvouch.formats.files import PathLike, read_bytes, read_text
 from qvouch.formats.graph import read_graph
+from qvouch.formats.requirements import parse_budget, parse_level
 from qvouch.ir.program import Program
 from qvouch.ir.target import Target
 
 
-@frozen
-class Audit:
+@frozen(eq=False)
+class Audit(CheckedChain):
     """An audit that passed. `source_bound` and `output_bound` say whether a program that the
     caller gave was found to be that end of the chain."""
 
-    bundle: Bundle
-    output: Program
-    guarantee: Guarantee
     source_bound: bool
     output_bound: bool
 
     @property
     def ok(self) -> bool:
         return True
-
-    @property
-    def relation(self) -> str:
-        return self.guarantee.relation
-
-    @property
-    def error_bound(self) -> float:
-        return self.guarantee.error_bound
-
-    @property
-    def verified(self) -> bool:
-        return self.guarantee.verified
-
-    @property
-    def input_graph_id(self) -> str:
-        return self.bundle.source.id
-
-    @property
-    def output_graph_id(self) -> str:
-        return self.output.id
-
-    @property
-    def assumptions(self) -> tuple[str, ...]:
-        stated = (text for receipt in self.bundle.receipts for text in receipt.assumptions)
-        return tuple(sorted({*self.bundle.source.assumptions, *stated}))
 
 
 def _read(given: PathLike | Program, loop_bound: int | None) -> Program:
@@ -104,7 +78,7 @@ def audit(
         from qvouch.formats.target import load_target
 
         target = load_target(target)
-    level, budget = Level.parse(require), parse_budget(error_budget)
+    level, budget = parse_level(require), parse_budget(error_budget)
     requirement = Requirement(level, budget, target, allow_unverified)
     file = None if isinstance(bundle, Bundle | bytes) else os.fspath(bundle)
     try:
@@ -120,5 +94,5 @@ def audit(
     except QvouchError as error:
         raise error.at(file) from None
     return Audit(
-        bundle, program, guarantee, source_bound, _tie(output, program, "output", loop_bound)
+        program, bundle, guarantee, source_bound, _tie(output, program, "output", loop_bound)
     )

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from fractions import Fraction
 from functools import lru_cache
+from operator import eq, ge, gt, le, lt, ne
 from typing import TYPE_CHECKING, ClassVar, Literal, NamedTuple, Self
 
 from attrs import evolve, field, frozen
@@ -16,6 +17,7 @@ from qvouch.ir.gate_table import GATES, Definition
 
 # In the ports of an AncillaScope: a qubit that the scope itself provides.
 ANCILLA = -1
+COMPARATORS = {"==": eq, "!=": ne, "<": lt, "<=": le, ">": gt, ">=": ge}
 
 
 def _angles(values: Iterable[AngleLike]) -> tuple[Angle, ...]:

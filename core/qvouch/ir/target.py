@@ -10,15 +10,11 @@ from attrs import evolve, field, frozen
 
 from qvouch import limits
 from qvouch.errors import InputError
-from qvouch.ir import identity, ops
-from qvouch.ir.circuit import Circuit
+from qvouch.ir import identity
 from qvouch.ir.gate_table import GATES
-from qvouch.ir.resources import longest_path
-from qvouch.ir.routine import Routine
 
-_NANOSECONDS = {"ns": 1, "us": 10**3, "ms": 10**6, "s": 10**9}
-# Times are added up in whole picoseconds.
-_TICKS = 1000
+# Times are kept in whole picoseconds, of which a nanosecond has this many.
+TICKS = 1000
 
 
 def _names(names: Iterable[str]) -> frozenset[str]:
@@ -30,7 +26,7 @@ def _pairs(pairs: Iterable[Iterable[int]] | None) -> frozenset[tuple[int, int]] 
 
 
 def _time(nanoseconds: float | Fraction | None) -> Fraction | None:
-    return None if nanoseconds is None else Fraction(round(nanoseconds * _TICKS), _TICKS)
+    return None if nanoseconds is None else Fraction(round(nanoseconds * TICKS), TICKS)
 
 
 def _times(durations: Mapping[str, float | Fraction]) -> Mapping[str, Any]:
@@ -87,36 +83,3 @@ class Target:
     def id(self) -> str:
         """A hash of everything but the name."""
         return identity.digest("target", evolve(self, name=""))
-
-    def duration(self, what: ops.Op | Circuit, routines: Mapping[str, Routine]) -> Fraction:
-        """The nanoseconds that it takes if each node starts as soon as its operands are free.
-
-        A block holds all of its operands, a conditional for its longer branch, a loop to its bound.
-        """
-        known: dict[str, int] = {}
-
-        def of_circuit(circuit: Circuit) -> int:
-            return longest_path(circuit, {op: of_op(op) for op in circuit.table})
-
-        def of_routine(name: str) -> int:
-            if name not in known:
-                known[name] = of_circuit(routines[name].body or Circuit())
-            return known[name]
-
-        def of_op(op: ops.Op) -> int:
-            stated = self._ticks(op) if isinstance(op, ops.Delay | ops.Box) else 0
-            if not isinstance(op, ops.Structural):
-                name = "reset" if isinstance(op, ops.Prepare) else op.name
-                return stated or int(self.durations.get(name, 0) * _TICKS)
-            each = [n * of_routine(p.routine) for p, n in zip(op.parts, op.runs(), strict=True)]
-            at_once = isinstance(op, ops.Conditional | ops.DisjointGroup)
-            return max(stated, max(each) if at_once else sum(each))
-
-        return Fraction(of_op(what) if isinstance(what, ops.Op) else of_circuit(what), _TICKS)
-
-    def _ticks(self, op: ops.Delay | ops.Box) -> int:
-        unit = self.dt if op.unit == "dt" else _NANOSECONDS[op.unit]
-        if unit is None and op.duration:
-            cause = f"a {op.name} is timed in dt, and the target {self.name!r} does not define that"
-            raise InputError("TRGT006", cause, "give dt in the target, in nanoseconds")
-        return round((op.duration or 0) * (unit or 0) * _TICKS)

@@ -11,11 +11,11 @@ from typing import Any
 
 from qvouch import limits
 from qvouch.ir.angle import Angle
+from qvouch.ir.ops import COMPARATORS
 from qvouch.lang import classical
 from qvouch.lang.frame import EXPRESSIONS, Frame, handles
 from qvouch.lang.source import Syntax, spelled
 from qvouch.lang.values import (
-    COMPARATORS,
     LINEAR,
     SEQUENCES,
     Comparison,

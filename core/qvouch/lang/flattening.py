@@ -22,8 +22,7 @@ def flattened(circuit: Circuit, table: RoutineTable) -> Circuit:
         return node
 
     def flatten(nested: Circuit) -> Circuit:
-        builder = CircuitBuilder()
-        builder.phase = nested.phase
+        builder = CircuitBuilder(nested.phase)
         for op, wires in nested:
             if not op.parts:
                 builder.add(op, wires)

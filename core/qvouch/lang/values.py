@@ -17,18 +17,11 @@ from typing import Any, TypeAlias
 from attrs import define, evolve, frozen
 
 from qvouch.ir.angle import PI, Angle
+from qvouch.ir.ops import COMPARATORS
 from qvouch.lang.source import Note, Syntax
 
 # A variable's name, then indices.
 Path: TypeAlias = tuple[Any, ...]
-COMPARATORS: dict[str, Callable[[Any, Any], bool]] = {
-    "==": operator.eq,
-    "!=": operator.ne,
-    "<": operator.lt,
-    "<=": operator.le,
-    ">": operator.gt,
-    ">=": operator.ge,
-}
 
 
 @frozen
@@ -91,7 +84,7 @@ class Comparison(Measured):
     value: int
 
     def at(self, row: int) -> bool:
-        return COMPARATORS[self.comparator](row, self.value)
+        return bool(COMPARATORS[self.comparator](row, self.value))
 
 
 @frozen

@@ -11,10 +11,10 @@ from typing import Any, Literal, NamedTuple, TypeAlias, get_type_hints
 import attrs
 
 from qvouch import limits
-from qvouch.check.guarantee import Level, parse_budget
 from qvouch.errors import InputError
 from qvouch.formats.files import PathLike, real_path
 from qvouch.formats.registry import is_file_name
+from qvouch.formats.requirements import parse_budget, parse_level
 from qvouch.formats.suggest import choices, gate_choices
 from qvouch.formats.toml_file import Table
 from qvouch.formats.values import convert
@@ -85,7 +85,7 @@ def _check_seed(value: Any) -> int:
 
 # Each setting that both a file and a caller can give, and what checks it.
 SETTINGS: dict[str, Any] = {
-    "require": lambda value: Level.parse(convert(value, str, "require")),
+    "require": lambda value: parse_level(convert(value, str, "require")),
     "error_budget": _check_budget,
     "gate_set": check_gate_set,
     "seed": _check_seed,

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from attrs import evolve
 
 from qvouch._version import VERSION
+from qvouch.analysis import duration
 from qvouch.check.derivation import Derivation
 from qvouch.check.receipt import Bundle, issue
 from qvouch.errors import InputError, QvouchError
@@ -62,7 +63,7 @@ def _vector(result: Result, target: Target | None) -> dict[str, int]:
         used = {*placement.initial, *body.wires}
         vector["qubits"] = sum(wire < placement.wires for wire in used)
     if target is not None and target.durations and body is not None:
-        time: Fraction = target.duration(body, result.program.routines)
+        time: Fraction = duration(body, target, result.program.routines)
         vector["duration_ns"] = round(time)
     return vector
 

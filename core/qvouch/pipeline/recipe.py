@@ -7,12 +7,13 @@ from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from qvouch._version import VERSION
-from qvouch.check.guarantee import Level, Requirement, parse_budget
+from qvouch.check.guarantee import Level, Requirement
 from qvouch.check.receipt import Bundle
 from qvouch.check.replay import check_names, check_result, check_source
 from qvouch.errors import InputError
 from qvouch.formats.files import PathLike
 from qvouch.formats.registry import Format
+from qvouch.formats.requirements import parse_budget
 from qvouch.ir import identity
 from qvouch.ir.ops import Adjoint, Controlled, Gate, Power
 from qvouch.ir.program import Program

@@ -12,8 +12,8 @@ from typing import Any
 from attrs import field, frozen
 
 from qvouch.check.guarantee import Guarantee
-from qvouch.check.receipt import Bundle, Receipt
 from qvouch.errors import InputError, QvouchError, Rejected
+from qvouch.formats.chain import CheckedChain
 from qvouch.formats.files import PathLike, check_writable, is_same_file, is_stream, write_files
 from qvouch.formats.registry import (
     BUNDLE_SUFFIX,
@@ -32,50 +32,18 @@ from qvouch.pipeline.json_data import guarantee_data
 
 
 @frozen(eq=False, repr=False)
-class Result:
+class Result(CheckedChain):
     """An optimized program, with the receipts that lead to it.
 
     `skipped` has the error of each pass that failed under `on_failure = "skip"`. If Ctrl-C
     `interrupted` the run, the program is the best one found until then.
     """
 
-    program: Program
-    bundle: Bundle
-    guarantee: Guarantee
     notes: tuple[str, ...] = ()
     skipped: Mapping[str, QvouchError] = field(factory=dict)
     interrupted: bool = False
     gate_set: frozenset[str] | None = None
     _format: Format | None = None
-
-    @property
-    def receipts(self) -> tuple[Receipt, ...]:
-        return self.bundle.receipts
-
-    @property
-    def input_graph_id(self) -> str:
-        return self.bundle.source.id
-
-    @property
-    def output_graph_id(self) -> str:
-        return self.program.id
-
-    @property
-    def relation(self) -> str:
-        return self.guarantee.relation
-
-    @property
-    def error_bound(self) -> float:
-        return self.guarantee.error_bound
-
-    @property
-    def verified(self) -> bool:
-        return self.guarantee.verified
-
-    @property
-    def assumptions(self) -> tuple[str, ...]:
-        stated = (text for receipt in self.receipts for text in receipt.assumptions)
-        return tuple(sorted({*self.bundle.source.assumptions, *stated}))
 
     @property
     def before(self) -> Resources:

@@ -26,7 +26,7 @@ def read_rule_file(path: PathLike) -> Pass:
         except InputError as error:
             error.file, error.line = place
             raise
-        rules[-1].place = place
+        rules[-1]._place = place
     if not rules:
         remedy = "add a [[rule]] with the keys before and after"
         raise InputError("CONF003", "the file has no rule", remedy, file=str(path))

@@ -103,7 +103,7 @@ def numbers_of(nodes: Nodes, workspace: Workspace) -> Any:
         nodes = nodes.numbers
     if isinstance(nodes, _ARRAYS):
         return ints(frozen_array(nodes))
-    if type(nodes) is Node:
+    if isinstance(nodes, Node):
         raise TypeError("give a list of nodes, as in editor.replace([node], [gate])")
     numbers = []
     for node in nodes:

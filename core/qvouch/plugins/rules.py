@@ -29,13 +29,13 @@ class Rule:
     def __init__(self, name: str, before: str | Circuit, after: str | Circuit) -> None:
         caller = sys._getframe(1)
         self.name = name
-        self.place: tuple[str, int | None] = (caller.f_code.co_filename, caller.f_lineno)
+        self._place: tuple[str, int | None] = (caller.f_code.co_filename, caller.f_lineno)
         try:
             self.before, self.after = _read(before, after)
             self._check_form()
         except InputError as error:
             cause = f"rule {name!r}: {error.cause}"
-            raise InputError(error.code, cause, error.remedy).at(*self.place) from None
+            raise InputError(error.code, cause, error.remedy).at(*self._place) from None
 
     def _check_form(self) -> None:
         if not self.before or not only_gates(self.before, self.after):
@@ -87,7 +87,7 @@ class Rule:
         differ, detail = explaining.comparison(self.before, self.after, names)
         cause = f"the rule {self.name!r} is " + ("wrong" if differ else f"not proved: {why}")
         remedy = "correct the rule" if differ else "check any gphase, or split the rule"
-        raise Rejected("WTRN003", cause, remedy, detail=detail).at(*self.place)
+        raise Rejected("WTRN003", cause, remedy, detail=detail).at(*self._place)
 
     def __repr__(self) -> str:
         return f"<Rule {self.name}>"

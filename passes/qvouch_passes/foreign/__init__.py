@@ -7,7 +7,7 @@ from attrs import field, frozen, validators
 
 import qvouch
 
-__all__ = ["PASSES", "pytket_step", "pyzx_step", "qiskit_step"]
+__all__ = ["pytket_step", "pyzx_step", "qiskit_step"]
 
 
 @frozen

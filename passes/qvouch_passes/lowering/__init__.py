@@ -20,12 +20,12 @@ def _standard_names(_options: object, _field: object, names: tuple[str, ...]) ->
 
 @frozen
 class LowerOptions:
-    gates: tuple[str, ...] = field(
+    gate_set: tuple[str, ...] = field(
         default=(),
         validator=_standard_names,
         metadata={"help": "the gates to lower to, in place of the run's gate set"},
     )
-    default_gates: tuple[str, ...] = field(
+    default_gate_set: tuple[str, ...] = field(
         default=(),
         validator=_standard_names,
         metadata={"help": "the gates to lower to if the run has no gate set"},
@@ -39,7 +39,7 @@ class LowerOptions:
 @qvouch.program_pass("lower", options=LowerOptions)
 def lower(editor: qvouch.ProgramEditor, options: LowerOptions) -> None:
     """Leaves only the gates of the gate set. Without one, it does nothing."""
-    names = options.gates or editor.gate_set or options.default_gates
+    names = options.gate_set or editor.gate_set or options.default_gate_set
     if not names:
         return
     lowering = Lowering(names)

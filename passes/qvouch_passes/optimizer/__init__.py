@@ -13,7 +13,7 @@ _RECOVERABLE_GROWTH, _RECOVERABLE_GATES = 1.5, 60
 
 @attrs.frozen
 class AnnealOptions:
-    steps: int = attrs.field(
+    visits: int = attrs.field(
         default=1_000_000,
         validator=_POSITIVE,
         metadata={"help": "visits to a gate, for the whole program; about 3 million a second"},
@@ -30,7 +30,7 @@ def anneal(editor: qvouch.ProgramEditor, options: AnnealOptions) -> None:
     """Cancels, merges rotations, and searches for cheaper gates of the gate set by annealing."""
     from qvouch_passes.optimizer.annealing import Annealer
 
-    annealer = Annealer(editor, options.steps, options.max_sweeps)
+    annealer = Annealer(editor, options.visits, options.max_sweeps)
     editor.run(qvouch.Pass("anneal", annealer.improve_routine))
 
 
@@ -65,7 +65,7 @@ def trade_t(editor: qvouch.ProgramEditor, options: TradeOptions) -> None:
     editor.run(todd, ToddOptions(options.effort, options.minimize_hadamards))
     recoverable = _stored_gates(editor.program) <= _RECOVERABLE_GROWTH * size + _RECOVERABLE_GATES
     if editor.program.id != before.id and (recoverable or editor.cost == "t"):
-        editor.run(anneal, AnnealOptions(options.steps, options.max_sweeps))
+        editor.run(anneal, AnnealOptions(options.visits, options.max_sweeps))
 
 
 PASSES = [anneal, trade_t]

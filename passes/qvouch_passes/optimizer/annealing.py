@@ -1,4 +1,4 @@
-"""Sharing a budget of steps among a program's blocks, and keeping only what is cheaper."""
+"""Sharing a number of visits among a program's blocks, and keeping only what is cheaper."""
 
 from __future__ import annotations
 
@@ -23,8 +23,8 @@ from qvouch_passes.optimizer.windows import provable_blocks, submit
 FEWEST_SWEEPS = 2
 # A short block is exhausted early: it gets at most this share of `max_sweeps` for each gate.
 GATES_FOR_ALL_SWEEPS = 64
-# A block whose share of the steps is less than this is not worth setting a search up for.
-STEPS_TO_START = 400
+# A block whose share of the visits is less than this is not worth setting a search up for.
+VISITS_TO_START = 400
 REMEMBERED_GATES = 4096
 CANCELLING_REACH = 32
 # Where phase matters, the one that a search leaves behind may have to be written as gates.
@@ -34,12 +34,12 @@ SCHEDULED_GATES = 50_000
 
 
 class Annealer:
-    def __init__(self, editor: qvouch.ProgramEditor, steps: int, max_sweeps: int) -> None:
+    def __init__(self, editor: qvouch.ProgramEditor, visits: int, max_sweeps: int) -> None:
         self._editor, self._max_sweeps = editor, max_sweeps
         self._pricing = Pricing(editor.gate_set, editor.cost)
         bodies = [routine.body for routine in editor.routines.values() if routine.body is not None]
         size = sum(map(self._expanded_size, bodies))
-        self._sweeps = max(steps // max(size, 1), FEWEST_SWEEPS)
+        self._sweeps = max(visits // max(size, 1), FEWEST_SWEEPS)
         self._known: dict[tuple[Circuit, bool], Proposal | None] = {}
 
     def _expanded_size(self, circuit: Circuit) -> int:
@@ -91,7 +91,7 @@ class Annealer:
             shorter = scheduled(shorter)
         yield shorter
         size = self._expanded_size(shorter.circuit)
-        if size > 1 and size * self._sweeps >= STEPS_TO_START and not self._editor.interrupted:
+        if size > 1 and size * self._sweeps >= VISITS_TO_START and not self._editor.interrupted:
             found = shorter.then(self._searched(shorter.circuit, size, original))
             reorder = self._pricing.objective == "depth" or len(found.circuit) <= SCHEDULED_GATES
             yield scheduled(found) if reorder else found

@@ -13,7 +13,7 @@ from qvouch_passes.routing.circuits import body_of, link_count, renumbered
 TRIAL_STEPS, TRIAL_SWEEPS = 100_000, 100
 # A smaller gain is within the noise of the estimates, and annealing after routing finds it too.
 CLEAR_GAIN = 0.9
-POLISHING = AnnealOptions(steps=200_000, max_sweeps=200)
+POLISHING = AnnealOptions(visits=200_000, max_sweeps=200)
 
 
 class _NoBetter(Exception):

@@ -3,6 +3,7 @@
 from fractions import Fraction
 
 from qvouch import CircuitBuilder, InputError, ProgramEditor, Reason, Target, ops
+from qvouch.analysis import duration
 from qvouch_passes.routing.circuits import body_of, operands
 
 _PADDING = Reason.TARGET_DECOMPOSITION.span()
@@ -15,7 +16,7 @@ def schedule_program(editor: ProgramEditor, target: Target, delays: str) -> None
         _add_delays(editor, target, late=delays == "alap")
     if target.durations:
         try:
-            time = target.duration(body_of(editor.program.main), editor.routines)
+            time = duration(body_of(editor.program.main), target, editor.routines)
         except InputError as error:
             editor.note(f"The program was not timed: {error.cause}.")
             return
@@ -54,7 +55,7 @@ def _add_delays(editor: ProgramEditor, target: Target, late: bool) -> None:
         raise InputError("TRGT006", cause, "give them in its [durations] table")
     main = editor.program.main
     body, padded = body_of(main), CircuitBuilder()
-    each = [int(target.duration(op, editor.routines) * _PICOSECONDS) for op in body.table]
+    each = [int(duration(op, target, editor.routines) * _PICOSECONDS) for op in body.table]
     lengths, wires = [each[code] for code in body.codes], operands(body)
     starts, total = _starts(lengths, wires, late)
     free: dict[int, int] = {}

@@ -1,5 +1,7 @@
 """Passes that optimize a program's structure without flattening it, all by intrinsic rules."""
 
+from attrs import evolve
+
 import qvouch
 from qvouch_passes.lowering import RelativePhaseOptions, relative_phase_toffolis
 from qvouch_passes.structure import (
@@ -28,7 +30,7 @@ def simplify_structure(editor: qvouch.ProgramEditor, options: inlining.InlineOpt
         relative_phase_toffolis(editor, RelativePhaseOptions(always=False))
         # From here on the form that proves a scope clean is lost, so scopes must go first.
         whole_program.lift_ancillas(editor)
-        inlining.inline(editor, inlining.InlineOptions(options.budget, unroll=0, controls=False))
+        inlining.inline(editor, evolve(options, max_unrolled=0, controls=False))
         constants.propagate_constants(editor)
         merging.merge_controls(editor)
         routines.cancel_in_routines(editor)

@@ -13,8 +13,8 @@ from qvouch_passes.structure.sweeping import body_of, structural_ops
 
 @frozen
 class ConstantOptions:
-    copies: int = count_option(256, "the most specialized routines to make")
-    budget: int = count_option(100_000, "the most nodes in all of those routines")
+    max_copies: int = count_option(256, "the most specialized routines to make")
+    max_nodes: int = count_option(100_000, "the most nodes in all of those routines")
 
 
 def _known_angles(op: ops.Structural, part: ops.Invocation, routine: Routine) -> dict[str, Angle]:
@@ -55,7 +55,7 @@ def _plan(
         if known and key not in copies and key not in added:
             routine = editor.routines[name]
             size += len(body_of(routine))
-            if len(copies) + len(added) >= options.copies or size > options.budget:
+            if len(copies) + len(added) >= options.max_copies or size > options.max_nodes:
                 return False
             assert routine.body is not None
             body = routine.body.substitute(dict(known))

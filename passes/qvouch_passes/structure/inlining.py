@@ -32,8 +32,8 @@ def count_option(default: int, help: str) -> int:
 
 @frozen
 class InlineOptions:
-    budget: int = count_option(500_000, "the most nodes that all routines together may grow by")
-    unroll: int = count_option(256, "the most nodes that one repeat may unroll to")
+    max_growth: int = count_option(500_000, "the most nodes that all routines together may grow by")
+    max_unrolled: int = count_option(256, "the most nodes that one repeat may unroll to")
     controls: bool = field(
         default=True, metadata={"help": "also unfold a control, if that gives only standard gates"}
     )
@@ -58,7 +58,7 @@ class _Plan:
             return None
         total = sum(max(sizes[p.routine], 1) * n for p, n in zip(op.parts, runs, strict=True))
         is_loop = isinstance(op, ops.Repeat | ops.Power) and runs[0] > 1
-        limit = min(self.options.unroll if is_loop else math.inf, self.callee_size)
+        limit = min(self.options.max_unrolled if is_loop else math.inf, self.callee_size)
         return total if total <= limit else None
 
     def growth(self, routines: Mapping[str, Routine]) -> int:
@@ -78,11 +78,11 @@ def _stays_standard(op: ops.Controlled, routine: Routine) -> bool:
 def _unfold(editor: ProgramEditor, options: InlineOptions, *, calls: bool) -> None:
     routines = editor.program.routines
     plans = (_Plan(size, options, calls) for size in _CALLEE_SIZES)
-    plan = next(plan for plan in plans if plan.growth(routines) <= options.budget)
+    plan = next(plan for plan in plans if plan.growth(routines) <= options.max_growth)
     is_limited = plan.callee_size < math.inf
     if is_limited and calls:
         editor.note("The program is too large to flatten, so only its small routines were inlined.")
-    budget = options.budget
+    budget = options.max_growth
     scoped: set[str] = set()
 
     def step(inner: Editor, node: Node) -> bool:
@@ -122,11 +122,11 @@ def inline(editor: ProgramEditor, options: InlineOptions) -> None:
 
 @frozen
 class UnrollOptions:
-    budget: int = count_option(500_000, "the most nodes that all routines together may grow by")
+    max_growth: int = count_option(500_000, "the most nodes that all routines together may grow by")
 
 
 @qvouch.program_pass("unroll", options=UnrollOptions)
 def unroll(editor: ProgramEditor, options: UnrollOptions) -> None:
     """Writes out repeats and whole powers, within a size budget."""
     if has_any(editor, ops.Repeat, ops.Power):
-        _unfold(editor, InlineOptions(options.budget, options.budget), calls=False)
+        _unfold(editor, InlineOptions(options.max_growth, options.max_growth), calls=False)

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Mapping
 from itertools import accumulate
-from operator import eq, ge, gt, le, lt, ne
 
 from attrs import evolve
 
@@ -18,7 +17,6 @@ from qvouch.ir.circuit import Circuit, CircuitBuilder
 from qvouch.ir.program import Program
 from qvouch.ir.routine import Port, Routine
 
-_COMPARE = {"==": eq, "!=": ne, "<": lt, "<=": le, ">": gt, ">=": ge}
 MAX_CASE_BITS = 12
 
 
@@ -109,4 +107,4 @@ def _resolve(
 
 def _holds(condition: ops.Condition, known: Mapping[int, int]) -> bool:
     number = sum(known[bit] << place for place, bit in enumerate(condition.bits))
-    return bool(_COMPARE[condition.comparator](number, condition.value))
+    return bool(ops.COMPARATORS[condition.comparator](number, condition.value))

@@ -12,7 +12,6 @@ from pytket.pauli import Pauli
 
 from qvouch import limits
 from qvouch.check.footprint import Footprints
-from qvouch.formats.qasm.values import COMPARATORS
 from qvouch.interop import exporting
 from qvouch.interop.importing import untranslatable
 from qvouch.interop.pytket.reading import GATE_NAMES
@@ -187,7 +186,7 @@ def _cases(
     op: ops.Conditional, on: Sequence[Any], guard: Mapping[Any, int]
 ) -> list[tuple[ops.Invocation, dict[Any, int]]]:
     bits, wanted = [on[bit] for bit in op.condition.bits], op.condition.value
-    holds = COMPARATORS[op.condition.comparator]
+    holds = ops.COMPARATORS[op.condition.comparator]
     if len(op.parts) == 1 and op.condition.comparator == "==":
         numbers: Sequence[int] = [wanted] if 0 <= wanted < 2 ** len(bits) else []
     elif len(bits) <= _MOST_CASE_BITS:

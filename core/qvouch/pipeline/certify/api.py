@@ -4,17 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from fractions import Fraction
-from typing import Any
 
 from qvouch._version import VERSION
 from qvouch.check.derivation import Derivation
-from qvouch.check.guarantee import Level, Requirement, parse_budget
+from qvouch.check.guarantee import Level, Requirement
 from qvouch.check.receipt import Bundle, issue
 from qvouch.check.replay import check_source
 from qvouch.check.verifier import verify
-from qvouch.errors import InputError, Rejected, Undecided
+from qvouch.errors import Different, InputError, Rejected, Undecided
 from qvouch.formats.files import PathLike, write_files
 from qvouch.formats.registry import load
+from qvouch.formats.requirements import parse_budget, parse_level
 from qvouch.ir.identity import digest
 from qvouch.ir.program import Program
 from qvouch.ir.resources import resources
@@ -28,12 +28,6 @@ from qvouch.plugins.registry import plugin_list
 # A program this small simulates at once, and one this wide is not simulated at all.
 QUICK_QUBITS, QUICK_NODES = 10, 500
 WIDE_QUBITS = 22
-
-
-class Different(Rejected):
-    """`witness` is JSON data: an input, and what the two programs make of it."""
-
-    witness: dict[str, Any]
 
 
 def certify(
@@ -51,7 +45,7 @@ def certify(
     Raises Rejected, with a `witness`, if they are seen to differ, and otherwise Undecided.
     The bundle is also written to `receipts`, if that is given. `plugins` may provide formats.
     """
-    wanted = Requirement(Level.parse(require), parse_budget(error_budget))
+    wanted = Requirement(parse_level(require), parse_budget(error_budget))
     if wanted.level == Level.RESOURCE_ONLY:
         cause = "resource-only claims nothing, so there is nothing to certify"
         raise InputError("CONF002", cause, "require exact, global-phase, basis or distribution")

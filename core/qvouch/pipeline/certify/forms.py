@@ -60,7 +60,7 @@ def unfold(editor: ProgramEditor) -> None:
         before = editor.program
         if not uses(before, lambda op: bool(op.parts)):
             return
-        run_pass(editor, "inline", budget=UNFOLDED_NODES, unroll=UNROLLED_NODES)
+        run_pass(editor, "inline", max_growth=UNFOLDED_NODES, max_unrolled=UNROLLED_NODES)
         for inner in _editors(editor, "controlled", "power", "box"):
             for node in inner.nodes("controlled", "power", "box"):
                 if not inner.try_apply("inline", [node]):
@@ -153,10 +153,12 @@ def simplify(editor: ProgramEditor) -> None:
         try_rule(editor, "known-values", from_zero=False)
     if uses(editor.program, lambda op: isinstance(op, ops.Repeat)):
         run_pass(editor, "cancel")
-        run_pass(editor, "simplify-structure", budget=UNFOLDED_NODES, unroll=UNROLLED_NODES)
+        run_pass(
+            editor, "simplify-structure", max_growth=UNFOLDED_NODES, max_unrolled=UNROLLED_NODES
+        )
     if uses(editor.program, lambda op: op.name in ("controlled", "cu", "cu3")):
         kept = [name for name in GATES if name not in ("cu", "cu3")]
-        run_pass(editor, "lower", gates=tuple(kept))
+        run_pass(editor, "lower", gate_set=tuple(kept))
     run_pass(editor, "cancel")
 
 
