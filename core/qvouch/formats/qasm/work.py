@@ -9,7 +9,7 @@ from qvouch.formats.qasm.values import Duration, Index, Turn, Value
 from qvouch.ir.angle import Angle
 
 # What a step of READER_WORK allows, and what a token pays for.
-_UNITS_PER_STEP, _UNITS_PER_TOKEN = 5, 20
+_UNITS_PER_STEP, _UNITS_PER_TOKEN = 4, 20
 _OPERANDS_PER_STEP, _OPERANDS_PER_TOKEN = 20, 12
 # A branch, a modifier or a call takes about this much, however short it is.
 _UNITS_PER_STATEMENT = 600
