@@ -32,6 +32,7 @@ from qvouch.report.text import (
     change_text,
     clipped,
     guarantee_lines,
+    guarantee_sentence,
     plural,
     signed,
 )
@@ -73,6 +74,7 @@ def report_page(bundle: Bundle, title: str, target: Target | None = None) -> Pag
         title=title,
         refusal=None,
         guarantee=guarantee,
+        sentence=guarantee_sentence(guarantee),
         consequences=guarantee_lines(guarantee, stated_assumptions(bundle))[1:],
         target=target,
         source=source,

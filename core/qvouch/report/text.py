@@ -21,6 +21,15 @@ LABELS = {
     "depth": "depth",
 }
 HEADLINE = ("gates", "two_qubit", "t_count", "depth")
+_THE_OUTPUT = {
+    "exact": "is exactly the same operation as the input",
+    "global-phase": "is the same operation as the input, up to a global phase",
+    "basis": "is the same as the input on each basis state, up to its phase",
+    "distribution": (
+        "has the same distribution of classical results as the input, starting from all zeros"
+    ),
+    "resource-only": "is for counting resources only, with no claim of meaning",
+}
 
 
 def printable(text: str) -> str:
@@ -93,8 +102,19 @@ def relation_text(relation: str, verified: bool) -> str:
     return relation if verified else f"{relation} (UNVERIFIED)"
 
 
+def guarantee_sentence(guarantee: Guarantee) -> str:
+    text = f"The output {_THE_OUTPUT[guarantee.level.option]}"
+    if guarantee.error:
+        text = text.replace("exactly ", "") + f", within an error of {guarantee.error_bound:.3g}"
+    if guarantee.placement is not None:
+        text += ", under the stated placement of qubits"
+    if guarantee.ancillas:
+        text += f", given {plural(guarantee.ancillas, 'added ancilla qubit')} at zero"
+    return f"{text}." if guarantee.verified else f"UNVERIFIED, since a step has no proof: {text}."
+
+
 def guarantee_lines(guarantee: Guarantee, assumptions: Iterable[str]) -> list[str]:
-    lines = [f"{guarantee.describe()} [{guarantee.relation}]"]
+    lines = [f"{guarantee_sentence(guarantee)} [{guarantee.relation}]"]
     placed = guarantee.placement
     if placed is not None and not placed.initial == placed.final == (*range(len(placed.final)),):
         lines.append(f"The input's qubits start on the wires {_numbers(placed.initial)}")

@@ -8,6 +8,7 @@ from fractions import Fraction
 from typing import Any, TypeAlias
 
 from qvouch.ir.angle import PI, Angle
+from qvouch.ir.ops import COMPARATORS
 from qvouch.synth import make
 from qvouch.synth.errors import unsupported
 from qvouch.synth.notation import parse_as
@@ -48,12 +49,7 @@ _BINARY: dict[str, Callable[[Any, Any], Any]] = {
     "*": operator.mul,
     "/": operator.truediv,
     "%": operator.mod,
-    "<": operator.lt,
-    "<=": operator.le,
-    ">": operator.gt,
-    ">=": operator.ge,
-    "==": operator.eq,
-    "!=": operator.ne,
+    **COMPARATORS,
     "and": operator.and_,
     "or": operator.or_,
 }
