@@ -3,6 +3,7 @@
 import copy
 import os
 import random
+from pathlib import Path
 
 import forging
 import pytest
@@ -13,6 +14,7 @@ from qvouch.formats.bundle import write_bundle
 from qvouch.formats.graph import read_graph, write_graph
 
 ROUNDS = int(os.environ.get("QVOUCH_FUZZ_ROUNDS", "150"))
+GOLDEN = sorted((Path(__file__).parents[1] / "release" / "golden").glob("*/*.qvr"))
 ODD_VALUES = [
     *(
         None,
@@ -66,9 +68,9 @@ def damage(members, rng):
         holder[key] = copy.deepcopy(rng.choice(ODD_VALUES))
 
 
-def damaged_copies(data, seed):
+def damaged_copies(data, seed, rounds=ROUNDS):
     rng, members = random.Random(seed), forging.unpack(data)
-    for _ in range(ROUNDS):
+    for _ in range(rounds):
         if rng.random() < 0.1:
             at = rng.randrange(len(data))
             yield data[:at] + rng.choice([b"", rng.randbytes(1) + data[at + 1 :]])
@@ -103,3 +105,19 @@ def test_a_damaged_bundle_is_refused_or_proves_the_same(seed):
         assert result.input_graph_id == bundle.source.id
         assert result.output_graph_id in [receipt.output_graph_id for receipt in bundle.receipts]
     assert refused > ROUNDS / 2
+
+
+@pytest.mark.parametrize("path", GOLDEN, ids=lambda path: path.stem)
+def test_damage_to_any_kind_of_step_is_refused_or_changes_nothing(path):
+    anything = {"require": "resource-only", "error_budget": 1, "allow_unverified": True}
+    whole, refused = qvouch.audit(path, **anything), 0
+    for data in damaged_copies(path.read_bytes(), path.stem, ROUNDS // 5):
+        try:
+            result = qvouch.audit(data, **anything)
+        except qvouch.QvouchError as error:
+            refused += bool(str(error).encode())
+            continue
+        reached = [whole.input_graph_id, *(receipt.output_graph_id for receipt in whole.receipts)]
+        assert result.input_graph_id == whole.input_graph_id
+        assert result.output_graph_id in reached
+    assert refused
