@@ -128,7 +128,7 @@ def test_wires_pair_by_position_unless_their_names_disagree():
     first = qasm("cx a, b;", "qubit a; qubit b;")
     assert proved(first, qasm("cx a[0], a[1];", "qubit[2] a;"))
     for body in ("cx a, b;", "cx b, a;"):
-        with pytest.raises(Undecided, match="another order"):
+        with pytest.raises(Undecided, match="different places"):
             qvouch.certify(first, qasm(body, "qubit b; qubit a;"))
     with pytest.raises(Undecided, match=r"has 2 qubits.* second 3 qubits"):
         qvouch.certify(first, qasm("cx q[0], q[1];", "qubit[3] q;"))
@@ -175,3 +175,24 @@ def test_the_command_line(tmp_path):
     assert (code, data["code"], data["line"]) == (3, "CERT002", 6)
     (tmp_path / "a.qasm").write_bytes(first.read_bytes())
     assert run("certify", "a.qasm", right, "--receipts", "a.qasm")[0] == 2
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        ("rx(1e8 * sqrt(2.0) * sqrt(2.0)) q[0];", "rx(2e8) q[0];"),
+        ("rx(floor(sqrt(3.0) * sqrt(3.0))) q[0];", "rx(3) q[0];"),
+        (
+            "gate k a { h a; p(pi + 1e-13) a; h a; } pow(0.5) @ k q[0];",
+            "h q[0]; p((1e-13 - pi) / 2) q[0]; h q[0];",
+        ),
+    ],
+)
+def test_rounding_does_not_make_equal_programs_different(first, second):
+    with pytest.raises(Undecided):
+        qvouch.certify(qasm(first), qasm(second))
+
+
+def test_an_ordinary_expression_still_has_a_witness():
+    with pytest.raises(qvouch.Different):
+        qvouch.certify(qasm("rx(sqrt(2.0)) q[0];"), qasm("rx(1.41) q[0];"))

@@ -3,15 +3,17 @@
 from fractions import Fraction
 
 import pytest
+from attrs import evolve
 from building import program, routine
 from hostile import SMALL, bundle, claim, edit, whole
 
 import qvouch
-from qvouch import Angle, Port, Rejected, ops
+from qvouch import Angle, Circuit, Port, Rejected, ops
 from qvouch import gates as g
 from qvouch.check.derivation import Derivation
 from qvouch.check.evidence import Define, Transform
 from qvouch.check.receipt import Bundle, issue
+from qvouch.check.replay import moves_names
 from qvouch.ir.identity import plain
 
 CLEAN = routine("clean", 2, [g.z(1)])
@@ -31,9 +33,39 @@ def test_a_scope_that_nothing_runs_yet_cannot_be_made_dirty(callee):
     assert derivation.guarantee.error == 0
 
     derivation = Derivation(SMALL)
-    assert not derivation.table.is_scoped("clean")
+    assert not derivation.table.bars_error("clean")
     with pytest.raises(Rejected, match="ancilla scope"):
         derivation.replay([Define(CLEAN), Define(WRAPPER), Define(lender(callee)), SOIL])
+
+
+FLIP = routine("flip", 1, [g.x(0)])
+GUARDED = routine(
+    "guarded",
+    2,
+    [ops.Controlled(2, 0, (FLIP.invocation(first=1),), (True,)).on(1, 0)],
+    callees=[FLIP],
+)
+NEGATE = edit([claim("frame", Circuit.of([g.x(0)], g.pi, span=1))], [0, 0, 0], "flip")
+
+
+def test_a_phase_below_a_control_that_nothing_runs_yet_cannot_change():
+    """Between Hadamards, the sign of `flip` would flip the ancilla of a scope already proved."""
+    Derivation(SMALL).replay([Define(FLIP), NEGATE])
+    with pytest.raises(Rejected, match="WTRN004"):
+        Derivation(SMALL).replay([Define(FLIP), Define(GUARDED), Define(lender(GUARDED)), NEGATE])
+
+
+@pytest.mark.parametrize(
+    ("step", "later"), [(NEGATE, [GUARDED]), (SOIL, [WRAPPER, lender(WRAPPER)])]
+)
+def test_nor_can_the_node_be_defined_while_the_routine_is_open(step, later):
+    derivation = Derivation(SMALL)
+    derivation.replay([Define(FLIP), Define(CLEAN)])
+    workspace = derivation.edit(step.routine)
+    workspace.replay(step.claims, step.log)
+    derivation.replay(map(Define, later))
+    with pytest.raises(Rejected, match=r"WTRN00[45]"):
+        derivation.commit(workspace)
 
 
 def renamed(source, *steps):
@@ -48,19 +80,31 @@ def renamed(source, *steps):
 
 
 @pytest.mark.parametrize(
-    ("registers", "params"), [("qp" + "cd", "ab"), ("pq" + "dc", "ab"), ("pq" + "cd", "ba")]
+    ("registers", "params"),
+    [
+        *(("qp" + "cd", "ab"), ("pq" + "dc", "ab"), ("pq" + "cd", "ba")),
+        *(("kp" + "cd", "ab"), ("pq" + "kc", "ab"), ("pq" + "cd", "ka")),
+    ],
 )
-def test_two_renamings_cannot_exchange_names(registers, params):
+def test_two_renamings_cannot_move_a_name(registers, params):
     def ports(names):
         return [Port(name, type="qubit" if n < 2 else "bit") for n, name in enumerate(names)]
 
     nodes = [g.rx(Angle.symbol("a"), 0), g.rz(Angle.symbol("b"), 1), ops.Measure().on(0, 2)]
     plain_names = program(2, nodes, bits=2, params="ab")
-    there_and_back = renamed(plain_names, (ports("rstu"), "ab"), (ports("pqcd"), "ab"))
-    source = qvouch.audit(there_and_back).program
+    source = plain_names.updated(evolve(plain_names.main, ports=tuple(ports("pqcd"))))
     assert qvouch.audit(renamed(source, (ports("rstu"), "xy"), (ports("pqcd"), "ab"))).ok
-    with pytest.raises(Rejected, match="another order"):
+    with pytest.raises(Rejected, match="another place"):
         qvouch.audit(renamed(source, (ports("rstu"), "xy"), (ports(registers), params)))
+
+
+@pytest.mark.parametrize(
+    ("second", "placed", "moves"),
+    [("ba", True, True), ("bk", True, False), ("bk", False, True), ("b", False, False)],
+)
+def test_qubits_that_are_placed_or_gathered_keep_only_their_order(second, placed, moves):
+    ends = (SMALL.updated(evolve(SMALL.main, ports=tuple(map(Port, n)))) for n in ("ab", second))
+    assert moves_names(*ends, placed) == moves
 
 
 def test_a_vast_negative_error_is_refused():

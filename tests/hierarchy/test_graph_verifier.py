@@ -122,7 +122,7 @@ REFUSED = {
     "WRGR004": {
         "recursion": lambda: Program([evolve(FLIP, adjoint="flip")], [Root("flip")]),
         "a negative count": lambda: main(ops.Repeat(1, 0, (A_FLIP,), -1).on(0)),
-        "a negative bound": lambda: main(ops.While(1, 1, (A_FLIP,), IF, -1).on(0, 2)),
+        "a bound of zero": lambda: main(ops.While(1, 1, (A_FLIP,), IF, 0).on(0, 2)),
         "too few rounds": lambda: main(ops.Repeat(1, 0, (A_FLIP,), 2, rounds=((0,),)).on(0)),
     },
     "WRGR005": {

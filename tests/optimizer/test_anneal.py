@@ -43,7 +43,7 @@ def test_every_proposal_for_a_long_circuit_is_proved(seed):
         rng, rng.choice([300, 1500]), rng.choice([3, 4, 8, 70]), MIXES[seed % 6]
     )
     gate_set = rng.choice([NAM, "u3,cx", "h,rz,cz"])
-    assert run(anneal, source, {"steps": 200_000}, gate_set=gate_set).id != source.id
+    assert run(anneal, source, {"visits": 200_000}, gate_set=gate_set).id != source.id
 
 
 def test_a_rotation_that_floats_through_cz_keeps_its_sign():
@@ -129,14 +129,14 @@ def test_a_seed_gives_one_result_on_any_number_of_cores(length, monkeypatch):
     source, ids = random_program(random.Random(0), length, 8, MIXES[0]), []
     for cores, seed in [(1, 0), (4, 0), (4, 1)]:
         monkeypatch.setattr(search, "_cores", lambda cores=cores: cores)
-        ids.append(run(anneal, source, {"steps": 200_000}, gate_set=NAM, seed=seed).id)
+        ids.append(run(anneal, source, {"visits": 200_000}, gate_set=NAM, seed=seed).id)
     assert ids[0] == ids[1] != ids[2]
 
 
 @pytest.mark.parametrize("length", [40, 1000])
 def test_an_interrupted_search_keeps_its_best(length):
     source, polls = random_program(random.Random(0), length, 6, MIXES[0]), itertools.count()
-    endless = {"steps": 10**15, "max_sweeps": 10**12}
+    endless = {"visits": 10**15, "max_sweeps": 10**12}
     result = run(anneal, source, endless, gate_set=NAM, interrupted=lambda: next(polls) > 1)
     assert counts(result) < counts(run(lower, source, gate_set=NAM))
 

@@ -52,7 +52,7 @@ def test_a_wrong_rule_is_refused_where_it_was_written():
     wrong = Rule("wrong", "rx(a) q; rz(b) q;", "rz(b) q; rx(a) q;")
     with pytest.raises(Rejected, match=r"(?s)'wrong' is wrong.*counterexample.*a = ") as caught:
         applied(program(1, [g.rx(0, 0), g.rz(0, 0)]), wrong)
-    assert (caught.value.file, caught.value.line) == wrong.place
+    assert (caught.value.file, caught.value.line) == wrong._place
 
 
 def test_a_stated_phase_must_be_right():

@@ -358,3 +358,9 @@ def test_patterns():
     for wrong in ("cx a, a;", "cx a;", "reset a;", "nope a;", "rz a;"):
         with pytest.raises(InputError, match="after:1"):
             read_patterns("", wrong)
+
+
+def test_an_output_is_a_bit_like_any_other_and_says_so():
+    with pytest.warns(UserWarning, match="'output' is not kept"):
+        marked = qvouch.loads("qubit q; output bit a; bit b; a = measure q;")
+    assert marked.id == qvouch.loads("qubit q; bit a; bit b; a = measure q;").id

@@ -79,7 +79,7 @@ def test_random_circuits_keep_their_matrix_and_lose_t_gates(gate_set):
     rng = random.Random(4)
     names = ["cx"] * 9 + ["t", "tdg"] * 3 + ["x", "s", "ccx", "cz", "h", "rz"]
     source = program(5, [random_gate(rng, 5, names) for _ in range(150)])
-    plain = ("lower", {"gates": ["h", "x", "rz", "cx"]})
+    plain = ("lower", {"gate_set": ["h", "x", "rz", "cx"]})
     before = optimized(source, plain, "merge-rotations").program
     after = optimized(source, plain, "merge-rotations", TODD, gate_set=gate_set).program
     assert oracle.distance(matrix(source), matrix(after), up_to_phase=True) < 1e-9

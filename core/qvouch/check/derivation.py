@@ -12,7 +12,6 @@ from qvouch.check.guarantee import Guarantee
 from qvouch.check.table import RoutineTable
 from qvouch.check.verifier import verify
 from qvouch.check.workspace import Workspace
-from qvouch.errors import Rejected
 from qvouch.ir.program import Program
 
 
@@ -49,11 +48,10 @@ class Derivation:
         if not workspace.claims:
             return
         guarantee = workspace.guarantee()
-        name = workspace.routine.name
-        if any(verdict.error for verdict in workspace.verdicts) and self.table.is_scoped(name):
-            cause = f"{name} runs in an ancilla scope, so allows no error"
-            raise Rejected("WTRN005", cause, "lower the scope first")
-        self.table.set_body(name, workspace.region())
+        # Routines that were defined since a verdict may run this one.
+        for verdict in workspace.verdicts:
+            workspace.check_allowed(verdict)
+        self.table.set_body(workspace.routine.name, workspace.region())
         self.sections += [*self.table.defined, workspace.edits()]
         self.table.defined.clear()
         self.guarantee = self.guarantee.then(guarantee)

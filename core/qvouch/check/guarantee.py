@@ -29,17 +29,11 @@ class Level(IntEnum):
 
 
 _RELATIONS = {
-    Level.EXACT: ("ExactEquivalent", "exactly the same operation as the input"),
-    Level.GLOBAL_PHASE: (
-        "EquivalentUpToGlobalPhase",
-        "the same operation as the input, up to a global phase",
-    ),
-    Level.BASIS: ("BasisEquivalent", "the same as the input on each basis state, up to its phase"),
-    Level.DISTRIBUTION: (
-        "MeasurementDistributionEquivalent",
-        "the same distribution of classical results as the input, starting from all zeros",
-    ),
-    Level.RESOURCE_ONLY: ("ResourceOnly", "for counting resources only, with no claim of meaning"),
+    Level.EXACT: "ExactEquivalent",
+    Level.GLOBAL_PHASE: "EquivalentUpToGlobalPhase",
+    Level.BASIS: "BasisEquivalent",
+    Level.DISTRIBUTION: "MeasurementDistributionEquivalent",
+    Level.RESOURCE_ONLY: "ResourceOnly",
 }
 
 
@@ -109,23 +103,11 @@ class Guarantee:
             return "RefinesTargetRequirements"
         if self.level <= Level.GLOBAL_PHASE and self.error:
             return "ApproximateWithin"
-        return _RELATIONS[self.level][0]
+        return _RELATIONS[self.level]
 
     @property
     def error_bound(self) -> float:
         return rounded_up(self.error) if self.error else 0
-
-    def describe(self) -> str:
-        """One sentence about the output."""
-        verb = "has" if self.level == Level.DISTRIBUTION else "is"
-        text = f"The output {verb} {_RELATIONS[self.level][1]}"
-        if self.error:
-            text = text.replace("exactly ", "") + f", within an error of {self.error_bound:.3g}"
-        if self.placement is not None:
-            text += ", under the stated placement of qubits"
-        if self.ancillas:
-            text += f", given {self.ancillas} added ancilla qubits at zero"
-        return f"{text}." if self.verified else f"UNVERIFIED, since a step has no proof: {text}."
 
 
 @frozen
@@ -152,7 +134,7 @@ class Requirement:
     def check(self, guarantee: Guarantee) -> Guarantee:
         """Returns what may be stated, once the final graph is found fit for the target."""
         if guarantee.level > self.level:
-            cause = f"{_RELATIONS[guarantee.level][0]} is weaker than {_RELATIONS[self.level][0]}"
+            cause = f"{_RELATIONS[guarantee.level]} is weaker than {_RELATIONS[self.level]}"
             remedy = f"if that is enough, use --require {guarantee.level.option}"
             raise Rejected("WTRN004", f"{cause}, which is required", remedy)
         if guarantee.error > self.error_budget:

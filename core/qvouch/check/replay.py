@@ -1,6 +1,8 @@
 """Auditing a chain: every step is checked again, and every stated field is recomputed."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator
+from itertools import pairwise
 
 from attrs import evolve
 
@@ -13,6 +15,7 @@ from qvouch.check.workspace import Workspace
 from qvouch.errors import InputError, QvouchError, Rejected
 from qvouch.ir.program import Program
 from qvouch.ir.resources import resources
+from qvouch.ir.routine import Routine
 
 REMEDY = "do not rely on this bundle; have the program optimized again"
 _FIELD_CODES = {
@@ -59,23 +62,34 @@ def replay(
             raise kind(error.code, cause, remedy, file=error.file, line=error.line) from None
         program = derivation.program
         yield receipt, program
-    check_names(bundle.source, program)
+    check_names(bundle, program)
 
 
-def reorders_names(first: Program, second: Program) -> bool:
-    """Whether registers or parameters that both programs name come in different orders."""
-    ours, theirs = (
-        [*((port.type, port.name) for port in main.wire_ports), *main.params]
-        for main in (first.main, second.main)
-    )
-    shared = set(ours) & set(theirs)
-    return [name for name in ours if name in shared] != [name for name in theirs if name in shared]
+def _starts(main: Routine) -> dict[tuple[str, str], int]:
+    """Where each register starts among the wires of its type, and each parameter's place."""
+    starts, ends = {("angle", name): i for i, name in enumerate(main.params)}, Counter[str]()
+    for port in main.ports:
+        starts[port.type, port.name] = ends[port.type]
+        ends[port.type] += port.width
+    return starts
 
 
-def check_names(source: Program, output: Program) -> None:
-    """Relations pair by position and people by name, so renaming twice must not exchange two."""
-    if reorders_names(source, output):
-        cause = "the output has the source's registers or parameters in another order"
+def moves_names(first: Program, second: Program, placed: bool = False) -> bool:
+    """Whether a name that both programs use has different places in them. Placing qubits, or
+    gathering them in one register, takes a name anew, so then only their order is compared."""
+    ours, theirs = _starts(first.main), _starts(second.main)
+    anew = placed or any(sum(kind == "qubit" for kind, _ in side) == 1 for side in (ours, theirs))
+    shared = sorted(ours.keys() & theirs.keys(), key=lambda key: (key[0], ours[key], theirs[key]))
+    if any(ours[key] != theirs[key] for key in shared if key[0] != "qubit" or not anew):
+        return True
+    return any(a[0] == b[0] and theirs[a] > theirs[b] for a, b in pairwise(shared))
+
+
+def check_names(bundle: Bundle, output: Program) -> None:
+    """Relations pair by position and people by name, so renaming twice must not move a name."""
+    placed = any(receipt.guarantee.placement for receipt in bundle.receipts)
+    if moves_names(bundle.source, output, placed):
+        cause = "the output has a register or parameter of the source in another place"
         raise Rejected("WTRN002", cause, REMEDY)
 
 

@@ -1,8 +1,8 @@
 """The routines of a derivation: those of the program, and those defined along the way."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from types import MappingProxyType
-from typing import NamedTuple
+from typing import TypeAlias
 
 from attrs import evolve
 
@@ -15,15 +15,11 @@ from qvouch.ir.program import Program
 from qvouch.ir.routine import Routine
 from qvouch.ir.span import Reason
 
-
-class Context(NamedTuple):
-    """How a routine is run from the roots."""
-
-    runs: int = 0
-    # Below a control or a power, a global phase is observable.
-    phase_matters: bool = False
-    # A power can magnify an error without bound, and an ancilla must end at exactly zero.
-    bars_error: bool = False
+# Below these, a global phase is observable.
+_OBSERVING_PHASE = (ops.Controlled, ops.Power)
+# A power can magnify an error without bound, and an ancilla must end at exactly zero.
+_BARRING_ERROR = (ops.Power, ops.AncillaScope)
+_Kinds: TypeAlias = tuple[type[ops.Op], ...]
 
 
 class RoutineTable:
@@ -34,11 +30,11 @@ class RoutineTable:
         self.routines: Mapping[str, Routine] = MappingProxyType(self._routines)
         self.defined: list[Define] = []
         self._program: Program | None = program
-        self._contexts: dict[str, Context] | None = None
+        self._runs: dict[str, int] | None = None
         self._ids: dict[str, str] = {}
         self._heights: dict[str, int] = {}
         self._by_id: dict[str, str] | None = None
-        self._scoped: set[str] | None = None
+        self._below: dict[_Kinds, set[str]] = {}
 
     def program(self) -> Program:
         if self._program is None:
@@ -95,7 +91,8 @@ class RoutineTable:
         self._check(routine)
         self._routines[routine.name] = routine
         self.defined.append(Define(routine))
-        self._scoped = None
+        for kinds in self._below:
+            self._mark_below(kinds, [routine])
         if self._by_id is not None:
             self._by_id.setdefault(self.id(routine.name), routine.name)
 
@@ -134,7 +131,7 @@ class RoutineTable:
         self._program = self._by_id = None
         self._forget_ids_from(name)
         if calls_differ:
-            self._contexts = self._scoped = None
+            self._runs, self._below = None, {}
         if routine.references != old.references:
             self._heights.clear()
             try:
@@ -153,49 +150,50 @@ class RoutineTable:
                 stale.add(name)
                 del self._ids[name]
 
-    def context(self, name: str) -> Context:
-        if self._contexts is None:
-            self._contexts = _contexts(self.program())
-        return self._contexts.get(name, Context())
+    def runs(self, name: str) -> int:
+        """The most times that the roots run a routine."""
+        if self._runs is None:
+            self._runs = _runs(self.program())
+        return self._runs.get(name, 0)
 
-    def is_scoped(self, name: str) -> bool:
-        """Whether any ancilla scope runs the routine, even one that no root reaches: the scope was
-        proved clean when it was defined, and a later step may bring it into the program."""
-        if self._scoped is None:
-            tables = [each.ops for each in self._routines.values()]
-            limits.spend(sum(1 + len(table) // 8 for table in tables))
-            scopes = (op for table in tables for op in table if isinstance(op, ops.AncillaScope))
-            waiting, self._scoped = [scope.parts[0].routine for scope in scopes], set()
-            for inner in waiting:
-                if inner not in self._scoped:
-                    self._scoped.add(inner)
-                    waiting += (p.routine for op in self._routines[inner].ops for p in op.parts)
-            limits.spend(len(waiting) >> 2)
-        return name in self._scoped
+    def phase_matters(self, name: str) -> bool:
+        return self._is_below(_OBSERVING_PHASE, name)
+
+    def bars_error(self, name: str) -> bool:
+        return self._is_below(_BARRING_ERROR, name)
+
+    def _is_below(self, kinds: _Kinds, name: str) -> bool:
+        """Nodes that no root reaches count too. An ancilla scope was proved clean when it was
+        defined, and a later step may bring it into the program."""
+        if kinds not in self._below:
+            self._below[kinds] = set()
+            self._mark_below(kinds, self._routines.values())
+        return name in self._below[kinds]
+
+    def _mark_below(self, kinds: _Kinds, routines: Iterable[Routine]) -> None:
+        found, waiting = self._below[kinds], list[ops.Op]()
+        for routine in routines:
+            limits.spend(1 + len(routine.ops) // 8)
+            waiting += (op for op in routine.ops if isinstance(op, kinds))
+        for part in (part for op in waiting for part in op.parts):
+            if part.routine not in found:
+                found.add(part.routine)
+                waiting += self._routines[part.routine].ops
+        limits.spend(len(waiting) >> 1)
 
 
 def _calls(body: Region) -> dict[ops.Op, int]:
     return {op: count for op, count in body.counts.items() if op.parts}
 
 
-def _contexts(program: Program) -> dict[str, Context]:
+def _runs(program: Program) -> dict[str, int]:
     """With several roots, the runs of all are added up."""
-    contexts = dict.fromkeys(program.routines, Context())
-    for root in program.roots:
-        contexts[root.routine] = Context(1)
+    runs = dict.fromkeys(program.routines, 0) | {root.routine: 1 for root in program.roots}
     for routine in reversed(list(program.routines.values())):
-        outer = contexts[routine.name]
         limits.spend(2 + 2 * len(routine.ops))
         for op, count in _calls(routine.body).items() if routine.body is not None else ():
             assert isinstance(op, ops.Structural)
-            limits.spend(len(op.parts) * (1 + (outer.runs.bit_length() >> 8)))
-            phase_matters = outer.phase_matters or isinstance(op, ops.Controlled | ops.Power)
-            bars_error = outer.bars_error or isinstance(op, ops.Power | ops.AncillaScope)
-            for part, runs in zip(op.parts, op.runs(), strict=True):
-                known = contexts[part.routine]
-                contexts[part.routine] = Context(
-                    known.runs + outer.runs * count * runs,
-                    known.phase_matters or phase_matters,
-                    known.bars_error or bars_error,
-                )
-    return contexts
+            limits.spend(len(op.parts) * (1 + (runs[routine.name].bit_length() >> 8)))
+            for part, each in zip(op.parts, op.runs(), strict=True):
+                runs[part.routine] += runs[routine.name] * count * each
+    return runs

@@ -107,7 +107,7 @@ def _check_structure(op: ops.Structural, routines: Routines) -> None:
     elif isinstance(op, ops.Conditional | ops.While):
         bits = op.condition.bits
         _check_numbers(op.condition.value, *op.runs())
-        _require(op.runs()[0] >= 0, "WRGR004", "a while loop has a negative bound")
+        _require(op.runs()[0] > 0, "WRGR004", "a while loop has a bound below 1")
         fits = all(0 <= bit - op.qubit_count < op.bit_count for bit in bits)
         fits = fits and len(set(bits)) == len(bits) and op.condition.comparator in ops.COMPARATORS
         _require(fits, "WRGR003", "a condition must compare distinct bits of its own node")

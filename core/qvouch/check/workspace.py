@@ -13,7 +13,7 @@ from qvouch._kernels import ffi, lib
 from qvouch.check.claims import Verdict, decide
 from qvouch.check.evidence import Claim, Edits, not_proved
 from qvouch.check.guarantee import Guarantee, Level
-from qvouch.check.table import Context, RoutineTable
+from qvouch.check.table import RoutineTable
 from qvouch.errors import QvouchError, Rejected
 from qvouch.ir.angle import ZERO
 from qvouch.ir.circuit import Circuit, Region, checked, frozen_array, ints, longs, zeros
@@ -90,10 +90,6 @@ class Workspace:
     def __len__(self) -> int:
         return int(lib.qv_live_nodes(self.graph)) if self.claims else len(self._body)
 
-    @property
-    def context(self) -> Context:
-        return self.table.context(self.routine.name)
-
     def _code(self, op: Op) -> int:
         if op not in self.codes:
             self.codes[op] = accepted(lib.qv_add_code(self.graph, op.qubit_count, op.bit_count))
@@ -116,14 +112,19 @@ class Workspace:
         table = [self.ops[code] for code in old[: checked(used)]]
         return Circuit(table, bytes(codes), copied(window.wires, window.operand_count))
 
+    def check_allowed(self, verdict: Verdict) -> None:
+        """Refuses an inexact step where what runs the routine needs an exact one."""
+        name = self.routine.name
+        if verdict.level == Level.GLOBAL_PHASE and self.table.phase_matters(name):
+            cause = f"{name} runs under a control, where a global phase matters"
+            raise Rejected("WTRN004", cause, "make the step exact, or clone the routine")
+        if verdict.error and self.table.bars_error(name):
+            cause = f"{name} runs in an ancilla scope or a power, so allows no error"
+            raise Rejected("WTRN005", cause, "lower the scope or the power first")
+
     def _decide(self, claim: Claim, window: Circuit) -> Verdict:
         verdict = decide(claim, window, self.table)
-        if verdict.level == Level.GLOBAL_PHASE and self.context.phase_matters:
-            cause = f"{self.routine.name} runs under a control, where a global phase matters"
-            raise Rejected("WTRN004", cause, "make the step exact, or clone the routine")
-        if verdict.error and self.context.bars_error:
-            cause = f"{self.routine.name} runs in an ancilla scope or a power, so allows no error"
-            raise Rejected("WTRN005", cause, "lower the scope or the power first")
+        self.check_allowed(verdict)
         return verdict
 
     def _register(self, claim: Claim, window: Circuit, verdict: Verdict) -> int:
@@ -211,7 +212,7 @@ class Workspace:
                 limits.NUMBER_BITS.check(error.denominator.bit_length())
         return Guarantee(
             max((verdict.level for verdict in self.verdicts), default=Level.EXACT),
-            error and error * self.context.runs,
+            error and error * self.table.runs(self.routine.name),
             verified=all(verdict.verified for verdict in self.verdicts),
         )
 

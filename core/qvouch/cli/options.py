@@ -40,7 +40,7 @@ Plugins = Annotated[
 ]
 LoopBound = Annotated[
     int | None,
-    option("--loop-bound", "N", "Assume that each while loop ends within N rounds.", min=0),
+    option("--loop-bound", "N", "Assume that each while loop ends within N rounds.", min=1),
 ]
 Require = Annotated[
     str | None,

@@ -132,11 +132,12 @@ class Recipe(NamedTuple):
         program, receipts, guarantee = chain
         if self.gate_set is not None:
             _check_gates(program, self.gate_set)
-        check_names(source, program)
+        bundle = Bundle(source, receipts)
+        check_names(bundle, program)
         check_result(program, guarantee, self.requirement)
         events.emit("run finished", relation=guarantee.relation, receipt_count=len(receipts))
         outcome = (runner.notes, runner.skipped, interruption.requested, self.gate_set)
-        return Result(program, Bundle(source, receipts), guarantee, *outcome, format)
+        return Result(program, bundle, guarantee, *outcome, format)
 
     def _fitting(self, source: Program, format: Format | None) -> Group:
         if format is None or format.fit is None:

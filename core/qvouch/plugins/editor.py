@@ -56,7 +56,7 @@ class Editor(BaseEditor):
     @property
     def runs(self) -> int:
         """The most times that this routine runs. An error here is charged that often."""
-        return self._workspace.context.runs
+        return self._splicer.runs
 
     @property
     def error_left(self) -> Fraction:

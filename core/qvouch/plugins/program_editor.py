@@ -27,7 +27,7 @@ class ProgramEditor(BaseEditor):
 
     def runs(self, routine: str) -> int:
         """The most times that a routine runs."""
-        return self._session.derivation.table.context(routine).runs
+        return self._session.derivation.table.runs(routine)
 
     @contextmanager
     def edit(self, routine: str) -> Iterator[Editor]:

@@ -50,6 +50,7 @@ class Splicer:
     def __init__(self, session: Session, workspace: Workspace) -> None:
         self.session = session
         self.workspace = workspace
+        self._name = workspace.routine.name
         self._known: dict[Hashable, int] = {}
         self._refused: set[Hashable] = set()
         self._errors: dict[int, Fraction] = {}
@@ -65,21 +66,25 @@ class Splicer:
         return self.workspace.last_window
 
     @property
+    def runs(self) -> int:
+        return self.workspace.table.runs(self._name)
+
+    @property
     def exact(self) -> bool:
         required = self.session.settings.requirement.level
-        return required == Level.EXACT or self.workspace.context.phase_matters
+        return required == Level.EXACT or self.workspace.table.phase_matters(self._name)
 
     @property
     def error_left(self) -> Fraction:
         budget = self.session.settings.requirement.error_budget
-        if not budget or self.workspace.context.bars_error:
+        if not budget or self.workspace.table.bars_error(self._name):
             return Fraction(0)
         left = budget - self.session.so_far.error
-        return left / max(self.workspace.context.runs, 1) - self._spent
+        return left / max(self.runs, 1) - self._spent
 
     def _admit(self, verdict: Verdict) -> None:
         if verdict.error or verdict.level != Level.EXACT:
-            error = (self._spent + verdict.error) * self.workspace.context.runs
+            error = (self._spent + verdict.error) * self.runs
             self.session.admit(Guarantee(verdict.level, error))
 
     def claim(

@@ -24,7 +24,7 @@ def drop_phase(
 ) -> tuple[Program, Guarantee]:
     """Drops the global phase of these routines; by default, of all that no control observes."""
     table = RoutineTable(program)
-    free = [name for name in program.routines if not table.context(name).phase_matters]
+    free = [name for name in program.routines if not table.phase_matters(name)]
     for name in sorted(set(routines or ()).difference(free)):
         if name not in program.routines:
             raise not_proved(f"there is no routine {name!r}")

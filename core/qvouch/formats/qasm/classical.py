@@ -70,6 +70,8 @@ def declare(state: State, statement: Declaration) -> None:
         shared = not any(isinstance(v, _NUMBERS) and real(v).symbols for v in _scalars(value))
         state.declare(name, Variable(value, constant=shared))
     elif kind.name == "bit" or (kind == Type("bool") and (expr is MISSING or _acts(state, expr))):
+        if qualifier == "output":
+            state.warn("'output' is not kept: every bit of the program counts as a result")
         _declare_bits(state, statement, kind.size, is_global)
     elif qualifier == "output":
         raise unsupported(f"'output {type_expr.text}'", "keep results in bits")

@@ -39,8 +39,8 @@ def read_qasm(
 
     `name` is the file's name in messages, and `loop_bound` the most rounds of any while loop.
     """
-    if loop_bound is not None and loop_bound < 0:
-        raise InputError("QASM006", "the loop bound is negative", "give --loop-bound 0 or more")
+    if loop_bound is not None and loop_bound < 1:
+        raise InputError("QASM006", "the loop bound is below 1", "give --loop-bound 1 or more")
     return Reader(text, name, loop_bound).read(None if folder is None else Path(folder))
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from qvouch.check.derivation import Derivation
 from qvouch.check.guarantee import Guarantee, Level, Requirement
-from qvouch.check.replay import reorders_names
+from qvouch.check.replay import moves_names
 from qvouch.errors import InputError, Rejected
 from qvouch.ir.ops import Gate
 from qvouch.ir.program import Program
@@ -50,8 +50,8 @@ def _shape(routine: Routine) -> tuple[int, int, int]:
 
 def check_names(first: Program, second: Program) -> None:
     """Wires and parameters are paired by position, unless their names say otherwise."""
-    if reorders_names(first, second):
-        raise Stuck("the programs declare the same registers or parameters in another order")
+    if moves_names(first, second):
+        raise Stuck("the programs declare a register or parameter in different places")
     if len(first.roots) > 1 or len(second.roots) > 1:
         raise Stuck("a program has more than one root")
 

@@ -4,6 +4,7 @@ A witness is evidence against the relation that is required, and is found in flo
 """
 
 import random
+from collections.abc import Iterator
 
 from qvouch.analysis import expand
 from qvouch.analysis.expansion import GlobalPhase
@@ -11,6 +12,7 @@ from qvouch.analysis.simulator import LONG_REPEAT
 from qvouch.check.guarantee import Level, Requirement
 from qvouch.errors import QvouchError
 from qvouch.ir import ops
+from qvouch.ir.angle import Angle, half_turns
 from qvouch.ir.program import Program
 from qvouch.ir.resources import resources
 from qvouch.pipeline.certify import simulating
@@ -26,20 +28,59 @@ MAP_QUBITS = 8
 FLAT_GATES = 1_000_000
 # Past this, whole maps are quicker than vectors, since they square long repeats.
 SHORT_GATES = 10_000
+# Non-linear expressions are worked out in floats. This covers those made of numbers up to that.
+EXPRESSION_NOISE, EXPRESSION_NUMBERS = 1e-6, 1 << 12
 
 
 def find_witness(first: Program, second: Program, wanted: Requirement) -> Witness | None:
     if len({(p.main.bit_count, len(p.main.params)) for p in (first, second)}) > 1:
         return None
+    angles = [angle for program in (first, second) for angle in _angles(program)]
+    has_root = any(map(_has_root, (first, second)))
+    if any(map(_is_touchy, angles)) or (has_root and any(map(_is_nearly_an_eighth, angles))):
+        return None
     generator = random.Random(0)
     numbers = [round(generator.uniform(0.1, 1), 3) for _ in first.main.params]
     ours, theirs = (dict(zip(p.main.params, numbers, strict=True)) for p in (first, second))
     noise = 1e-10 + 1e-14 * min(resources(first).gates + resources(second).gates, 10**20)
+    noise += EXPRESSION_NOISE * any(type(atom) is not str for a in angles for atom, _ in a.terms)
     pair = Pair((first, second), (ours, theirs), wanted.level, float(wanted.error_budget), noise)
     try:
         return _search(pair)
     except QvouchError:  # too large to simulate, opaque, or undefined at the chosen angles
         return None
+
+
+def _angles(program: Program) -> Iterator[Angle]:
+    for routine in program.routines.values():
+        yield from (angle for op in routine.ops for angle in op.params)
+        if routine.body is not None:
+            yield routine.body.phase
+
+
+def _is_touchy(angle: Angle, nested: bool = False) -> bool:
+    """Whether rounding inside a non-linear expression could move its value far."""
+    if nested and max(abs(angle.pi), abs(angle.rational)) > EXPRESSION_NUMBERS:
+        return True
+    for atom, factor in angle.terms:
+        if (nested or not isinstance(atom, str)) and abs(factor) > EXPRESSION_NUMBERS:
+            return True
+        if not isinstance(atom, str) and (
+            atom.function in ("floor", "trunc") or any(_is_touchy(a, True) for a in atom.arguments)
+        ):
+            return True
+    return False
+
+
+def _has_root(program: Program) -> bool:
+    table = (op for routine in program.routines.values() for op in routine.ops)
+    return any(isinstance(op, ops.Power) and op.exponent.denominator > 1 for op in table)
+
+
+def _is_nearly_an_eighth(angle: Angle) -> bool:
+    """A fractional power jumps at the eigenphase pi, and floats cannot tell on which side it is."""
+    eighths = 4 * half_turns(angle)
+    return bool(angle.rational) and abs(eighths - round(eighths)) < 1e-9
 
 
 def _search(pair: Pair) -> Witness | None:
