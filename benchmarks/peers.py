@@ -11,6 +11,7 @@ import csv
 import importlib.util
 import math
 import os
+import random
 import shutil
 import subprocess
 import sys
@@ -256,6 +257,26 @@ class Bench:
         rows = self._large_rows(source, (), self.repeats) + self._large_rows(longer, (), 1)
         self._print_large("Scaling", rows)
 
+    def rotations(self) -> None:
+        source, generator = self.folder / "rotations.qasm", random.Random(0)
+        lines = ["OPENQASM 2.0;", 'include "qelib1.inc";', "qreg q[20];"]
+        for _ in range(100):
+            for qubit in range(20):
+                lines += [f"{g}({generator.uniform(-3, 3)}) q[{qubit}];" for g in ("ry", "rz")]
+            lines += [f"cx q[{qubit}],q[{qubit + 1}];" for qubit in range(19)]
+        source.write_text("\n".join(lines), encoding="utf-8")
+
+        def row(tool: str, gate_set: str) -> Sequence[object]:
+            if tool == "default":
+                usage = self.optimize(source, "--gate-set", gate_set, repeats=self.repeats)
+                self.audit(source)
+            else:
+                usage = self.peer(tool, source, gate_set, self.repeats)
+            return gate_set, tool, self.counts().gates, f"{usage.seconds:.2f}"
+
+        rows = (row(tool, s) for s in ("u3,cx", "rz,sx,x,cx") for tool in ("default", "qiskit"))
+        print_table("Distinct angles", ("gate set", "tool", "gates", "time, s"), rows)
+
     def start_up(self) -> None:
         source, repeats = self.folder / "ten.qasm", 3 * self.repeats
         header = 'OPENQASM 2.0;\ninclude "qelib1.inc";\nqreg q[3];\n'
@@ -278,6 +299,7 @@ TABLES: dict[str, Callable[[Bench], None]] = {
     "qasmbench": Bench.qasmbench,
     "large": Bench.large,
     "scale": Bench.scale,
+    "rotations": Bench.rotations,
     "start-up": Bench.start_up,
 }
 

@@ -156,3 +156,12 @@ def test_an_opaque_gate_is_named():
     with pytest.raises(InputError, match="magic is opaque") as caught:
         lowered(source)
     assert caught.value.line == 4
+
+
+def test_a_gate_that_would_take_millions_is_refused_with_a_remedy_that_works():
+    inner = routine("inner", 1, [gates.h(0)])
+    node = ops.Controlled(301, 0, (inner.invocation(first=300),), (True,) * 300)
+    source = program(301, [node.on(*range(301))], callees=[inner])
+    with pytest.raises(InputError, match='ancillas = "clean"'):
+        lowered(source)
+    assert qvouch.resources(lowered(source, ancillas="clean")).two_qubit < 2000

@@ -8,8 +8,8 @@ import qvouch
 from qvouch import Circuit, Program, Root, gates, ops
 from qvouch.check.derivation import Derivation
 from qvouch.check.evidence import Transform
-from qvouch.check.guarantee import Level, Placement
 from qvouch.check.fitness import check_fitness
+from qvouch.check.guarantee import Level, Placement
 from qvouch.gates import ccx, cx, cz, h, swap, t, x
 
 MEASURE, RESET = ops.Measure(), ops.Reset()

@@ -9,8 +9,9 @@ from qvouch.cli.options import option
 from qvouch.errors import InputError
 from qvouch.formats.audit import audit
 from qvouch.formats.registry import BUNDLE_SUFFIX, PROGRAM_SUFFIXES
+from qvouch.formats.suggest import plural
 from qvouch.pipeline.json_data import guarantee_data
-from qvouch.report.text import guarantee_lines, plural, relation_text, step_count
+from qvouch.report.text import guarantee_lines, relation_text, step_count
 
 
 class Job(NamedTuple):

@@ -4,8 +4,9 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from qvouch.cli import output
+from qvouch.formats.suggest import plural
 from qvouch.pipeline.batch import batch_exit_code
-from qvouch.report.text import plural, table
+from qvouch.report.text import table
 
 
 def finish_batch(

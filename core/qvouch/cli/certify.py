@@ -4,10 +4,11 @@ from typing import Annotated
 
 from qvouch.cli import options, output
 from qvouch.errors import Different
+from qvouch.formats.suggest import plural
 from qvouch.pipeline.certify.api import certify
 from qvouch.pipeline.failures import failure_data
 from qvouch.pipeline.json_data import guarantee_data
-from qvouch.report.text import guarantee_lines, joined, plural
+from qvouch.report.text import guarantee_lines, joined
 
 
 def command(

@@ -6,7 +6,8 @@ from typing import Annotated
 
 from qvouch.cli import output
 from qvouch.cli.options import Jobs, Json, Plugins, Scheduler, argument, option
-from qvouch.report.text import plural, table
+from qvouch.formats.suggest import plural
+from qvouch.report.text import table
 from qvouch.synth.comparison import VERDICTS, Finding, compare
 from qvouch.synth.comparison_file import read_comparison
 

@@ -7,9 +7,9 @@ from qvouch.cli import output
 from qvouch.cli.options import Json, destination, option
 from qvouch.errors import InputError
 from qvouch.formats.files import write_files
+from qvouch.formats.suggest import plural
 from qvouch.ir.gate_table import GATES
 from qvouch.pipeline.config import check_gate_set
-from qvouch.report.text import plural
 from qvouch.synth.discovery.rules import discover, rule_file
 from qvouch.synth.specializer import parse_angle
 

@@ -7,19 +7,13 @@ from typing import Annotated, Any
 from qvouch.cli import options, output
 from qvouch.cli.options import option
 from qvouch.errors import InputError, QvouchError
+from qvouch.formats.suggest import plural
 from qvouch.ir.ops import OP_TYPES
 from qvouch.pipeline.api import optimize
 from qvouch.pipeline.events import log_to_stderr
 from qvouch.pipeline.recipe import Recipe
 from qvouch.pipeline.result import Result, bundle_path
-from qvouch.report.text import (
-    clipped,
-    guarantee_lines,
-    plural,
-    relation_text,
-    resource_table,
-    step_count,
-)
+from qvouch.report.text import clipped, guarantee_lines, relation_text, resource_table, step_count
 
 # Up to this size, lowering the input again just to count it takes no time to speak of.
 BASELINE_GATES = 3000

@@ -10,6 +10,7 @@ from qvouch.cli import options, output
 from qvouch.cli.options import option
 from qvouch.errors import InputError
 from qvouch.formats.files import is_same_file
+from qvouch.formats.suggest import plural
 from qvouch.report.chain import (
     NOT_CHECKED,
     chain_data,
@@ -19,7 +20,7 @@ from qvouch.report.chain import (
     receipt_data,
     stated_guarantee,
 )
-from qvouch.report.text import joined, plural
+from qvouch.report.text import joined
 
 
 def command(

@@ -6,8 +6,9 @@ from typing import Annotated, Any
 from qvouch.cli import options, output
 from qvouch.cli.options import option
 from qvouch.errors import InputError
+from qvouch.formats.suggest import plural
 from qvouch.report.chain import NOT_CHECKED, open_bundle
-from qvouch.report.text import clipped, joined, plural, table
+from qvouch.report.text import clipped, joined, table
 from qvouch.report.trace import Tracer
 
 LISTED = 40

@@ -1,8 +1,12 @@
-"""Suggestions for mistyped names."""
+"""Words for messages: counts, and suggestions for mistyped names."""
 
 from collections.abc import Iterable
 
 _GATE_NICKNAMES = {"cnot": "cx", "toffoli": "ccx", "fredkin": "cswap", "hadamard": "h", "not": "x"}
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def suggestion(name: str, known: Iterable[str]) -> str:

@@ -152,6 +152,11 @@ class Circuit:
                 counts[op] = counts.get(op, 0) + count
         return counts
 
+    @property
+    def symbols(self) -> frozenset[str]:
+        """The names in its angles and its phase."""
+        return self.phase.symbols.union(*(a.symbols for op in self.table for a in op.params))
+
     def matrix(self, width: int | None = None, values: Mapping[str, float] | None = None) -> Any:
         """The numpy unitary of a circuit of standard gates. Wire 0 is the lowest bit."""
         from qvouch.ir.matrix import circuit_matrix

@@ -52,9 +52,8 @@ def place_text(program: Program, span: int) -> str:
 
 
 def sample_values(*circuits: Circuit) -> dict[str, float]:
-    angles = [a for c in circuits for a in (c.phase, *(p for op in c.table for p in op.params))]
     generator = random.Random(0)
-    symbols = sorted({symbol for angle in angles for symbol in angle.symbols})
+    symbols = sorted({symbol for circuit in circuits for symbol in circuit.symbols})
     return {symbol: round(generator.uniform(0.1, 1), 3) for symbol in symbols}
 
 

@@ -5,11 +5,12 @@ from __future__ import annotations
 from html import escape
 from typing import TYPE_CHECKING
 
+from qvouch.formats.suggest import plural
 from qvouch.ir.program import Program
 from qvouch.ir.resources import resources
 from qvouch.ir.routine import Routine
 from qvouch.report.drawing import svg_drawing
-from qvouch.report.text import HEADLINE, LABELS, guarantee_lines, plural
+from qvouch.report.text import HEADLINE, LABELS, guarantee_lines
 
 if TYPE_CHECKING:
     from qvouch.pipeline.result import Result

@@ -16,6 +16,7 @@ from qvouch.check.guarantee import Requirement
 from qvouch.check.receipt import Bundle
 from qvouch.check.replay import check_result, replay
 from qvouch.errors import Rejected
+from qvouch.formats.suggest import plural
 from qvouch.ir.circuit import Circuit
 from qvouch.ir.program import Program
 from qvouch.ir.resources import resources
@@ -33,7 +34,6 @@ from qvouch.report.text import (
     clipped,
     guarantee_lines,
     guarantee_sentence,
-    plural,
     signed,
 )
 from qvouch.report.wording import angle_text, claim_text

@@ -7,10 +7,11 @@ from typing import Any
 from qvouch.check.evidence import Define, Edits, Meet, Section
 from qvouch.check.guarantee import rounded_up
 from qvouch.check.receipt import Bundle
+from qvouch.formats.suggest import plural
 from qvouch.ir.program import Program
 from qvouch.report.drawing import text_drawing
 from qvouch.report.history import Edited, History
-from qvouch.report.text import joined, one_line, plural
+from qvouch.report.text import joined, one_line
 from qvouch.report.wording import circuit_text, claim_text, place_text
 
 NODES_LISTED = 24

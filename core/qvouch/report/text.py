@@ -6,6 +6,8 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING
 
+from qvouch.formats.suggest import plural
+
 if TYPE_CHECKING:
     from qvouch.check.guarantee import Guarantee
     from qvouch.check.receipt import Receipt
@@ -48,10 +50,6 @@ def joined(lines: Iterable[str]) -> str:
 
 def clipped(text: str, length: int = 80) -> str:
     return text if len(text) <= length else f"{text[: length - 3]}..."
-
-
-def plural(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def signed(change: int) -> str:

@@ -109,7 +109,10 @@ def _verdict(outcome: Outcome, reference: Outcome, tolerance: float) -> tuple[st
 
 
 def recheck(notation: str, backend: str, result: Callable[[], Any], tolerance: float) -> int:
-    """Ends a saved mismatch: prints both results, and gives 1 if they still differ."""
+    """Ends a saved mismatch: prints both results, and gives 1 if they still differ.
+
+    Files that users keep import this, so its name and place must not change.
+    """
     program = parse(notation)
     reference, outcome = interpret(program), outcome_of(result(), program, backend)
     for name, (bits, state) in [

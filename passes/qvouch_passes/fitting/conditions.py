@@ -8,7 +8,6 @@ from typing import NamedTuple
 from qvouch import Editor, Node, Port, ProgramEditor, Routine, ops
 from qvouch_passes.fitting import names
 from qvouch_passes.fitting.survey import is_anonymous
-from qvouch_passes.lowering.unfolding import operations
 
 # A register is cut up if keeping it whole would take more than 2^this cases for one condition.
 _SPARE_BITS = 5
@@ -52,7 +51,7 @@ def fit_conditions(editor: ProgramEditor) -> None:
         number = bisect_right(starts, min(use.tested, default=0))
         register = range(starts[number - 1], starts[number])
         whole = [wires[bit] for bit in op.condition.bits] == list(register)
-        inside = (inner for part in op.parts for inner in operations(editor.routines[part.routine]))
+        inside = (inner for part in op.parts for inner in editor.routines[part.routine].ops)
         plain = op.condition.comparator == "==" and op.condition.value < 1 << len(register)
         if not (whole and plain and len(op.parts) == 1) or any(i.name == op.name for i in inside):
             cases[op, wires] = register
@@ -72,7 +71,7 @@ def _split(editor: ProgramEditor) -> None:
         return bool(named_gate) or len(routine.body) == 1
 
     for name, routine in editor.program.routines.items():
-        if any(isinstance(op, ops.Conditional) and not is_single(op) for op in operations(routine)):
+        if any(isinstance(op, ops.Conditional) and not is_single(op) for op in routine.ops):
             with editor.edit(name) as inner:
                 for node in inner.nodes("conditional"):
                     if not is_single(node.op):

@@ -8,16 +8,11 @@ written in.
 from collections.abc import Mapping, Sequence
 from itertools import chain
 
-from qvouch import Angle, Circuit, CircuitBuilder, Editor, Node, Port, ProgramEditor, Routine, ops
+from qvouch import Angle, CircuitBuilder, Editor, Node, Port, ProgramEditor, Routine, ops
 from qvouch_passes.fitting.survey import is_anonymous
-from qvouch_passes.lowering.unfolding import operations
 
 _IN_PORT_ORDER = (ops.Call, ops.Adjoint, ops.Controlled, ops.Power)
 _WITH_BLOCKS = (ops.Conditional, ops.While, ops.Repeat, ops.Box)
-
-
-def _symbols(body: Circuit) -> frozenset[str]:
-    return body.phase.symbols.union(*(a.symbols for op in body.table for a in op.params))
 
 
 def _block(
@@ -51,7 +46,7 @@ def without_unused_index(editor: Editor, node: Node) -> Node:
         return node
     (part,) = op.parts
     routine = editor.routines[part.routine]
-    if routine.body is None or routine.params[-1] in _symbols(routine.body):
+    if routine.body is None or routine.params[-1] in routine.body.symbols:
         return node
     values = [Angle.symbol(param) for param in routine.params]
     block = _block(editor, routine, values, routine.params[:-1], range(len(part.ports)))
@@ -66,7 +61,7 @@ def unwrap_calls(editor: ProgramEditor) -> None:
     indexed = {
         op.parts[0].routine
         for r in routines.values()
-        for op in operations(r)
+        for op in r.ops
         if isinstance(op, ops.Repeat) and op.indexed
     }
     calls: dict[str, ops.Invocation] = {}
@@ -89,7 +84,7 @@ def unwrap_calls(editor: ProgramEditor) -> None:
         with editor.edit(name) as inner:
             inner.apply("inline", list(inner.nodes()))
     for name, routine in routines.items():
-        wrapped = {op for op in operations(routine) if any(p.routine in calls for p in op.parts)}
+        wrapped = {op for op in routine.ops if any(p.routine in calls for p in op.parts)}
         if wrapped and name not in calls:
             with editor.edit(name) as inner:
                 for node in inner.nodes(*{op.name for op in wrapped}):
@@ -156,7 +151,7 @@ class _Plan:
             return None
         index = "i" + "_" * max(map(len, self.owner.params), default=0)
         values = [*part.args, *([Angle.symbol(index)] if indexed else [])]
-        used = _symbols(routine.body.substitute(dict(zip(routine.params, values, strict=True))))
+        used = routine.body.substitute(dict(zip(routine.params, values, strict=True))).symbols
         params = [param for param in (*self.owner.params, index) if param in used]
         wires = range(len(part.ports)) if isinstance(op, ops.Box) else set(routine.body.wires)
         order = sorted(wires, key=lambda wire: self.wires[part.ports[wire]])

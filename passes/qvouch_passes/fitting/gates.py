@@ -5,9 +5,8 @@ from collections.abc import Iterable, Iterator
 import qvouch
 from qvouch import Angle, Circuit, Instruction, ProgramEditor, Reason, gates, ops
 from qvouch.gates import pi
-from qvouch_passes.fitting.survey import below
 from qvouch_passes.lowering import Lowering, lower_gates
-from qvouch_passes.lowering.unfolding import operations
+from qvouch_passes.surveying import below
 
 _COMMON = "id x y z h s sdg t tdg rx ry rz u1 u2 u3 cx cy cz ch crz ccx"
 # What every reader of a version knows: the original qelib1.inc, and stdgates.inc with modifiers.
@@ -24,7 +23,7 @@ _EULER_GATES = ("u", "u2", "u3")
 
 def gate_names(editor: ProgramEditor) -> set[str]:
     routines = editor.program.routines.values()
-    return {op.name for each in routines for op in operations(each) if isinstance(op, ops.Gate)}
+    return {op.name for each in routines for op in each.ops if isinstance(op, ops.Gate)}
 
 
 def allowed_gates(
@@ -39,16 +38,16 @@ def allowed_gates(
 def lower_foreign_gates(editor: ProgramEditor, allowed: frozenset[str]) -> None:
     lowering = Lowering(allowed)
     for name, routine in editor.program.routines.items():
-        if any(isinstance(op, ops.Gate) and op.name not in allowed for op in operations(routine)):
+        if any(isinstance(op, ops.Gate) and op.name not in allowed for op in routine.ops):
             with editor.edit(name) as inner:
                 lower_gates(inner, lowering, editor.program)
 
 
 def spell_out_phases(editor: ProgramEditor) -> None:
     """Readers of version 3 disagree on the phase of U, u2 and u3, so none stays where it shows."""
-    observed = below(editor.program, ops.Controlled, ops.Power)
+    observed = below(editor, lambda op: isinstance(op, ops.Controlled | ops.Power))
     for name, routine in editor.program.routines.items():
-        if name in observed and any(op.name in _EULER_GATES for op in operations(routine)):
+        if name in observed and any(op.name in _EULER_GATES for op in routine.ops):
             with editor.edit(name) as inner:
                 for op, nodes in inner.nodes_by_op().items():
                     if op.name in _EULER_GATES:

@@ -6,7 +6,7 @@ from attrs import evolve
 
 from qvouch import ProgramEditor, Root, Routine, ops
 from qvouch_passes.fitting import conditions, forms, gates, names, structure
-from qvouch_passes.lowering.unfolding import has_any
+from qvouch_passes.surveying import has_any
 
 
 def fit(editor: ProgramEditor, version: int, keep: Iterable[str] | None) -> None:

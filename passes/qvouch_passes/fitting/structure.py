@@ -13,17 +13,16 @@ from qvouch import (
     ops,
 )
 from qvouch_passes.fitting import forms
-from qvouch_passes.fitting.survey import below, flat_sizes, is_anonymous
+from qvouch_passes.fitting.survey import flat_sizes, is_anonymous
 from qvouch_passes.lowering import expand_controls
 from qvouch_passes.lowering.unfolding import (
     MAX_INLINED,
     exhaust,
-    has_any,
     inline,
-    operations,
     push_modifier,
     remove_powers,
 )
+from qvouch_passes.surveying import below, has_any
 
 _GROUPS = (ops.Sequence, ops.DisjointGroup, ops.StaticSelect, ops.ComputeUse)
 _MODIFIERS = (ops.Adjoint, ops.Controlled, ops.Power)
@@ -52,9 +51,7 @@ def _inline_everywhere(editor: ProgramEditor, names: set[str]) -> None:
     """Inlines the calls of some routines, callees first so that each body is expanded once."""
     _refuse_growth(editor, names)
     for name, routine in editor.program.routines.items():
-        calls = {
-            op for op in operations(routine) if op.name == "call" and op.parts[0].routine in names
-        }
+        calls = {op for op in routine.ops if op.name == "call" and op.parts[0].routine in names}
         if calls:
             with editor.edit(name) as inner:
                 for node in inner.nodes("call"):
@@ -85,10 +82,7 @@ def _tainted(editor: ProgramEditor, version: int) -> set[str]:
         if routine.body is not None and (
             routine.bit_count
             or not routine.qubit_count
-            or any(
-                _taints(op, version) or found.intersection(_callees(op))
-                for op in operations(routine)
-            )
+            or any(_taints(op, version) or found.intersection(_callees(op)) for op in routine.ops)
         ):
             found.add(name)
     return found
@@ -145,9 +139,9 @@ def settle_loops(editor: ProgramEditor) -> bool:
 
 def _unfold_below_modifiers(editor: ProgramEditor) -> None:
     """A modifier needs a gate, and a gate can neither index its qubits nor hold a box."""
-    modified = below(editor.program, *_MODIFIERS)
+    modified = below(editor, lambda op: isinstance(op, _MODIFIERS))
     for name, routine in editor.program.routines.items():
-        if name in modified and any(_selects(op) or op.name == "box" for op in operations(routine)):
+        if name in modified and any(_selects(op) or op.name == "box" for op in routine.ops):
             with editor.edit(name) as inner:
                 for node in inner.nodes("repeat", "box"):
                     if _selects(node.op) or node.name == "box":
@@ -191,7 +185,7 @@ def _lower_to_version_2(editor: ProgramEditor) -> None:
         remove_powers(editor)
     exhaust(editor, lambda op: isinstance(op, ops.Adjoint | ops.Controlled), push_modifier)
     for name, routine in editor.program.routines.items():
-        if any(isinstance(op, ops.Controlled) for op in operations(routine)):
+        if any(isinstance(op, ops.Controlled) for op in routine.ops):
             with editor.edit(name) as inner:
                 expand_controls(inner)
     exhaust(editor, lambda op: isinstance(op, ops.Box), inline)
@@ -207,7 +201,7 @@ def _lower_to_version_2(editor: ProgramEditor) -> None:
 
 def _unroll_loops(editor: ProgramEditor, flat: bool) -> None:
     for name, routine in editor.program.routines.items():
-        if any(isinstance(op, ops.Repeat) for op in operations(routine)):
+        if any(isinstance(op, ops.Repeat) for op in routine.ops):
             with editor.edit(name) as inner:
                 for node in inner.nodes("repeat"):
                     _unroll(inner, forms.without_unused_index(inner, node), flat)

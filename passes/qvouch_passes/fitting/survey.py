@@ -2,22 +2,11 @@
 
 from collections.abc import Mapping
 
-from qvouch import Program, Routine, ops
-from qvouch_passes.lowering.unfolding import operations
+from qvouch import Routine, ops
 
 
 def is_anonymous(name: str) -> bool:
     return name.startswith("#")
-
-
-def below(program: Program, *kinds: type[ops.Op]) -> set[str]:
-    """The routines that nodes of these kinds run, at any depth."""
-    found: set[str] = set()
-    for routine in reversed(list(program.routines.values())):
-        for op in operations(routine):
-            if op.parts and (routine.name in found or isinstance(op, kinds)):
-                found.update(part.routine for part in op.parts)
-    return found
 
 
 def flat_sizes(routines: Mapping[str, Routine], *, loops: bool) -> dict[str, int]:

@@ -4,13 +4,15 @@ from collections.abc import Iterator, Mapping
 from itertools import islice
 from typing import NamedTuple
 
-from qvouch import Editor, Node, Routine, ops
+from qvouch import Editor, InputError, Node, Routine, ops
 from qvouch.gates import pi
 from qvouch.ops import Gate
 from qvouch_passes.lowering import networks
 from qvouch_passes.lowering.gate_sets import Lowering
-from qvouch_passes.lowering.unfolding import operations, push_modifier
+from qvouch_passes.lowering.unfolding import push_modifier
 
+# With no qubit to help, a gate under n controls takes about 24 n^2 gates.
+MOST_UNAIDED_CONTROLS = 256
 _WIDE_GATES = {"c3x": (Gate("x"), 3), "c4x": (Gate("x"), 4), "c3sqrtx": (Gate("sx"), 3)}
 
 
@@ -106,6 +108,10 @@ class _Expander:
         elif gate.name == "rz":
             links = networks.rotation(gate.params[0], controls, target, self.rccx)
             spare, hadamard = {}, False
+        elif target > MOST_UNAIDED_CONTROLS:
+            cause = f"{gate.name} under {target} controls would take millions of gates"
+            remedy = 'run the pass lower with the option ancillas = "clean"'
+            raise InputError("LOWR001", cause, remedy)
         else:
             links = networks.phase((*gate.params, pi)[0], range(target + 1), self.rccx)
             spare, hadamard = {}, gate.name == "x"
@@ -128,4 +134,4 @@ def expand_controls(editor: Editor, lowering: Lowering | None = None, borrow: bo
 
 
 def needs_expanding(routine: Routine) -> bool:
-    return any(isinstance(op, ops.Controlled) or is_wide(op) for op in operations(routine))
+    return any(isinstance(op, ops.Controlled) or is_wide(op) for op in routine.ops)

@@ -8,7 +8,8 @@ from qvouch import Circuit, Editor, Node, ProgramEditor, Reason, Routine, ops
 from qvouch_passes.lowering import controls, unfolding
 from qvouch_passes.lowering.gate_sets import Lowering
 from qvouch_passes.lowering.recipes import controlled_u
-from qvouch_passes.lowering.unfolding import exhaust, has_any, operations
+from qvouch_passes.lowering.unfolding import exhaust
+from qvouch_passes.surveying import has_any
 
 _MODIFIERS = (ops.Controlled, ops.Adjoint)
 
@@ -24,9 +25,9 @@ def relax_toffolis(editor: ProgramEditor) -> None:
         return isinstance(op, ops.ComputeUse) and op.parts[0].routine in with_toffolis
 
     for name, routine in editor.program.routines.items():
-        if any(map(has_toffolis, operations(routine))):
+        if any(map(has_toffolis, routine.ops)):
             with_toffolis.add(name)
-        if any(map(wanted, operations(routine))):
+        if any(map(wanted, routine.ops)):
             with editor.edit(name) as inner:
                 for node in inner.nodes("compute_use"):
                     if wanted(node.op):
@@ -63,7 +64,7 @@ def lower_gates(editor: Editor, lowering: Lowering, program: qvouch.Program | No
 
 
 def _has_foreign_gate(routine: Routine, lowering: Lowering) -> bool:
-    return any(isinstance(op, ops.Gate) and not lowering.has(op.name) for op in operations(routine))
+    return any(isinstance(op, ops.Gate) and not lowering.has(op.name) for op in routine.ops)
 
 
 def refuse(
@@ -78,7 +79,7 @@ def refuse(
 def _refuse_what_is_left(editor: ProgramEditor, lowering: Lowering, *kinds: type[ops.Op]) -> None:
     routines = editor.program.routines
     for routine in routines.values():
-        for op in operations(routine):
+        for op in routine.ops:
             opaque = [part.routine for part in op.parts if routines[part.routine].body is None]
             if opaque and not lowering.has(opaque[0]):
                 cause = f"{opaque[0]} is opaque, so nothing is known of what it does"
@@ -129,7 +130,7 @@ def _call_in_turn(editor: Editor, node: Node) -> bool:
 def lower_program(editor: ProgramEditor, lowering: Lowering, ancillas: str = "borrow") -> None:
     """Exact. What is left outside the set is `rz`, and that only if the set has no rotation."""
     routines = editor.program.routines.values()
-    if any(op.parts or controls.is_wide(op) for each in routines for op in operations(each)):
+    if any(op.parts or controls.is_wide(op) for each in routines for op in each.ops):
         _remove_structure(editor, lowering, ancillas)
     for name, routine in editor.program.routines.items():
         if controls.needs_expanding(routine):

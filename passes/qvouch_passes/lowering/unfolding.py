@@ -3,13 +3,14 @@
 Loops, conditionals and boxes stay, and their bodies are lowered where they are.
 """
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from typing import TypeAlias
 
 from attrs import evolve
 
 import qvouch
 from qvouch import Angle, Editor, Node, ProgramEditor, Routine, ops
+from qvouch_passes.surveying import below
 
 # A program that would have more nodes than this once its calls are inlined keeps them.
 MAX_INLINED = 5_000_000
@@ -18,21 +19,12 @@ CALLS = (ops.Call, ops.Sequence, ops.DisjointGroup, ops.StaticSelect)
 Step: TypeAlias = Callable[[Editor, Node], bool]
 
 
-def operations(routine: Routine) -> Sequence[ops.Op]:
-    return () if routine.body is None else routine.body.table
-
-
-def has_any(editor: ProgramEditor, *kinds: type[ops.Op]) -> bool:
-    routines = editor.program.routines.values()
-    return any(isinstance(op, kinds) for routine in routines for op in operations(routine))
-
-
 def exhaust(editor: ProgramEditor, wanted: Callable[[ops.Op], bool], step: Step) -> None:
     """Takes steps on the wanted nodes of every routine, callers first, until none is left."""
     stuck: set[ops.Op] = set()
 
     def names_in(routine: Routine) -> set[str]:
-        return {op.name for op in operations(routine) if op not in stuck and wanted(op)}
+        return {op.name for op in routine.ops if op not in stuck and wanted(op)}
 
     while names := [name for name, each in editor.program.routines.items() if names_in(each)]:
         for name in reversed(names):
@@ -64,7 +56,7 @@ def _outline(editor: Editor, node: Node) -> bool:
 
 def push_modifier(editor: Editor, node: Node) -> bool:
     """Moves a control or an adjoint one level nearer to the gates."""
-    is_nested = any(op.parts for op in operations(editor.routines[node.op.parts[0].routine]))
+    is_nested = any(op.parts for op in editor.routines[node.op.parts[0].routine].ops)
     if is_nested and len(editor) > 1 and _outline(editor, node):
         return True
     return inline(editor, node)
@@ -76,13 +68,9 @@ def _is_root(op: ops.Op) -> bool:
 
 def remove_powers(editor: ProgramEditor) -> None:
     """A root is worked out from gates, so what it is taken of is flattened first."""
-    below: set[str] = set()
-    for routine in reversed(list(editor.program.routines.values())):
-        for op in operations(routine):
-            if routine.name in below or _is_root(op):
-                below.update(part.routine for part in op.parts)
-    sizes = _inlined_sizes(editor.program.routines, loops=True) if below else {}
-    for name in [name for name in sizes if name in below and sizes[name] < 10_000]:
+    rooted = below(editor, _is_root)
+    sizes = _inlined_sizes(editor.program.routines, loops=True) if rooted else {}
+    for name in [name for name in sizes if name in rooted and sizes[name] < 10_000]:
         with editor.edit(name) as inner:
             while any([_work_out(inner, node) for node in inner.nodes() if node.op.parts]):  # noqa: C419
                 pass
@@ -116,7 +104,7 @@ def inline_calls(editor: ProgramEditor) -> None:
         )
         return
     for name, routine in editor.program.routines.items():
-        if calls := {op.name for op in operations(routine) if isinstance(op, CALLS)}:
+        if calls := {op.name for op in routine.ops if isinstance(op, CALLS)}:
             with editor.edit(name) as inner:
                 for node in inner.nodes(*calls):
                     inline(inner, node)

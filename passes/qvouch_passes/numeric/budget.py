@@ -1,6 +1,6 @@
 """What the passes that spend the error budget have in common."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 from qvouch import Editor
 from qvouch.ops import Op
@@ -32,10 +32,6 @@ def lowering_for(editor: Editor) -> Lowering:
     if editor.gate_set is not None:
         return Lowering(editor.gate_set)
     return Lowering({"u3", "cx"})
-
-
-def operations(editor: Editor) -> Sequence[Op]:
-    return () if editor.routine.body is None else editor.routine.body.table
 
 
 def may_round(editor: Editor) -> bool:

@@ -96,7 +96,7 @@ def resynthesize_pairs(editor: Editor) -> None:
     if not budget.may_round(editor):
         return
     if not editor.error_left:
-        if not budget.is_clifford_t(budget.operations(editor)) and _has_long_block(editor):
+        if not budget.is_clifford_t(editor.routine.ops) and _has_long_block(editor):
             budget.hint(editor)
         return
     cores = _cores(editor.nodes())

@@ -60,7 +60,7 @@ def _is_worth_a_look(editor: Editor) -> bool:
     lowering = Lowering(editor.gate_set)
     if editor.cost == "t" and (lowering.has("u3") or lowering.has("u")):
         return False  # a general gate would only hide T gates from the count
-    if not budget.is_clifford_t(budget.operations(editor)):
+    if not budget.is_clifford_t(editor.routine.ops):
         return True
     # With h and rz at hand, cancelling and merging leave next to nothing to gain exactly.
     is_large = len(editor) > _LARGE and lowering.has("h") and not editor.error_left

@@ -9,7 +9,7 @@ from qvouch import Angle, Circuit, Editor
 from qvouch.ops import Gate
 from qvouch_passes.lowering.one_qubit import Run
 from qvouch_passes.numeric.angles import NOISE, is_numeric, nearest_multiple
-from qvouch_passes.numeric.budget import PART, hint, operations
+from qvouch_passes.numeric.budget import PART, hint
 
 # Finer multiples of pi lie close together, so only an angle that spells one is taken for it.
 _FINE = (3 << 10,)
@@ -52,7 +52,7 @@ def _is_scalar(gate: Gate) -> bool:
 
 def snap(editor: Editor) -> None:
     """Takes the cheapest snaps first, as far as the budget goes."""
-    gates = [op for op in operations(editor) if isinstance(op, Gate) and op.params]
+    gates = [op for op in editor.routine.ops if isinstance(op, Gate) and op.params]
     gates = [gate for gate in gates if is_numeric(gate)]
     allowed = float(editor.error_left) * PART
     if not allowed:

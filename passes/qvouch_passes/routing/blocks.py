@@ -6,8 +6,9 @@ from typing import TypeAlias
 from attrs import evolve
 
 from qvouch import Circuit, CircuitBuilder, Port, Program, ProgramEditor, Routine, ops
-from qvouch_passes.routing.circuits import Links, body_of, renumbered
+from qvouch_passes.routing.circuits import Links, renumbered
 from qvouch_passes.routing.devices import Device, Pair
+from qvouch_passes.surveying import body_of
 
 MAX_WRITTEN_OUT = 200_000
 # Routines by name, each with the couplings among its qubits.

@@ -4,8 +4,9 @@ import qvouch
 from qvouch import Editor, InputError, Node, ProgramEditor, Target, ops
 from qvouch_passes.lowering import Lowering
 from qvouch_passes.lowering.program import lower_program, refuse
-from qvouch_passes.lowering.unfolding import exhaust, has_any, operations
-from qvouch_passes.routing.circuits import body_of, runs_of
+from qvouch_passes.lowering.unfolding import exhaust
+from qvouch_passes.routing.circuits import runs_of
+from qvouch_passes.surveying import body_of, has_any
 
 MAX_UNROLLED = 20_000_000
 _FEATURES = {"reset": "reset", "prepare": "reset", "conditional": "conditionals", "while": "loops"}
@@ -32,7 +33,7 @@ def _unroll(editor: Editor, node: Node) -> bool:
 
 def reduce_to_target(editor: ProgramEditor, target: Target, lowering: Lowering) -> None:
     for routine in editor.program.routines.values():
-        for op in operations(routine):
+        for op in routine.ops:
             if op.name in _FEATURES and not getattr(target, feature := _FEATURES[op.name]):
                 cause = f"the target {target.name!r} cannot run this {op.name}"
                 remedy = f"use another target or, if the device can, set {feature} = true"

@@ -5,6 +5,7 @@ from itertools import accumulate, chain, pairwise
 
 from qvouch import Circuit, CircuitBuilder, Reason, Routine, ops
 from qvouch_passes.routing.devices import Pair
+from qvouch_passes.surveying import body_of
 
 SWAP = ops.Gate("swap")
 INSERTED = Reason.ROUTING_INSERTION.span()
@@ -32,10 +33,6 @@ def canonical(circuit: Circuit) -> Circuit:
 def renumbered(circuit: Circuit, wires: Sequence[int]) -> Circuit:
     moved = map(wires.__getitem__, circuit.wires)
     return Circuit(circuit.table, circuit.codes, moved, circuit.spans, circuit.phase)
-
-
-def body_of(routine: Routine) -> Circuit:
-    return Circuit() if routine.body is None else routine.body
 
 
 def link_count(circuit: Circuit) -> int:

@@ -8,8 +8,9 @@ from qvouch_passes.lowering import Lowering
 from qvouch_passes.numeric import resynthesize_one_qubit_runs
 from qvouch_passes.routing import blocks
 from qvouch_passes.routing.capabilities import lowering_for
-from qvouch_passes.routing.circuits import body_of, operands
+from qvouch_passes.routing.circuits import operands
 from qvouch_passes.routing.devices import Device
+from qvouch_passes.surveying import body_of
 
 _SYMMETRIC = ("cz", "cp", "cu1", "rxx", "rzz", "swap")
 

@@ -10,7 +10,6 @@ from qvouch_passes.routing.circuits import (
     INSERTED,
     SWAP,
     Links,
-    body_of,
     canonical,
     link_count,
     operands,
@@ -19,6 +18,7 @@ from qvouch_passes.routing.circuits import (
 )
 from qvouch_passes.routing.devices import Device
 from qvouch_passes.routing.reuse import reuse
+from qvouch_passes.surveying import body_of
 
 # For each unit of effort: steps of the search for a perfect layout, and states that routing visits.
 EMBEDDING_WORK = 20_000

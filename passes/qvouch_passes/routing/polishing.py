@@ -8,7 +8,8 @@ from qvouch_passes.cancel import cancel
 from qvouch_passes.numeric import resynthesize_one_qubit_runs, resynthesize_two_qubit_blocks
 from qvouch_passes.optimizer import AnnealOptions, anneal
 from qvouch_passes.optimizer.annealing import Annealer
-from qvouch_passes.routing.circuits import body_of, link_count, renumbered
+from qvouch_passes.routing.circuits import link_count, renumbered
+from qvouch_passes.surveying import body_of
 
 TRIAL_STEPS, TRIAL_SWEEPS = 100_000, 100
 # A smaller gain is within the noise of the estimates, and annealing after routing finds it too.

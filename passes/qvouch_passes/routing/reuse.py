@@ -5,7 +5,8 @@ from collections import deque
 import qvouch
 from qvouch import ProgramEditor
 from qvouch_passes.routing.capabilities import erase_ownership
-from qvouch_passes.routing.circuits import body_of, operands, picked
+from qvouch_passes.routing.circuits import operands, picked
+from qvouch_passes.surveying import body_of
 
 # The order of finishing is searched for with a cost of the square of this.
 MAX_QUBITS = 4096

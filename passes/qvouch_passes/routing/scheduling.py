@@ -4,7 +4,8 @@ from fractions import Fraction
 
 from qvouch import CircuitBuilder, InputError, ProgramEditor, Reason, Target, ops
 from qvouch.analysis import duration
-from qvouch_passes.routing.circuits import body_of, operands
+from qvouch_passes.routing.circuits import operands
+from qvouch_passes.surveying import body_of
 
 _PADDING = Reason.TARGET_DECOMPOSITION.span()
 _UNITS = (("s", 10**9), ("ms", 10**6), ("us", 10**3), ("ns", 1))

@@ -6,9 +6,10 @@ from collections import defaultdict
 from qvouch import Editor, Instruction, ProgramEditor, Reason, Target, gates, ops
 from qvouch_passes.lowering import Lowering
 from qvouch_passes.routing.capabilities import erase_ownership
-from qvouch_passes.routing.circuits import SWAP, body_of, operands, picked
+from qvouch_passes.routing.circuits import SWAP, operands, picked
 from qvouch_passes.routing.devices import Device
 from qvouch_passes.routing.native import ABSORBING
+from qvouch_passes.surveying import body_of
 
 
 def recognize(editor: ProgramEditor) -> None:

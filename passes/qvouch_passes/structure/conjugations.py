@@ -6,15 +6,8 @@ from collections.abc import Callable
 import qvouch
 from qvouch import Editor, Instruction, Node, ProgramEditor, ops
 from qvouch_passes.lowering.unfolding import push_modifier
-from qvouch_passes.structure.sweeping import (
-    MAX_SWEEPS,
-    body_of,
-    has_any,
-    part_of,
-    sole_op,
-    structural_ops,
-    sweep,
-)
+from qvouch_passes.structure.sweeping import MAX_SWEEPS, part_of, sole_op, structural_ops, sweep
+from qvouch_passes.surveying import body_of, has_any
 
 
 def _are_inverse(first: Instruction, last: Instruction) -> bool:

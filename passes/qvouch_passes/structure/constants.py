@@ -8,7 +8,8 @@ from attrs import evolve, frozen
 import qvouch
 from qvouch import Angle, ProgramEditor, Routine, ops
 from qvouch_passes.structure.inlining import count_option
-from qvouch_passes.structure.sweeping import body_of, structural_ops
+from qvouch_passes.structure.sweeping import structural_ops
+from qvouch_passes.surveying import body_of
 
 
 @frozen

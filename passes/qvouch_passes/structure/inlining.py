@@ -7,13 +7,8 @@ from attrs import field, frozen, validators
 
 import qvouch
 from qvouch import Editor, Node, ProgramEditor, Routine, ops
-from qvouch_passes.structure.sweeping import (
-    MAX_SWEEPS,
-    below,
-    body_of,
-    has_any,
-    sweep,
-)
+from qvouch_passes.structure.sweeping import MAX_SWEEPS, sweep
+from qvouch_passes.surveying import below, body_of, has_any
 
 _PASTED = (ops.Call, ops.Adjoint, ops.Sequence, ops.DisjointGroup, ops.StaticSelect, ops.ComputeUse)
 # How many more controls a gate can take and still be a standard gate.

@@ -4,7 +4,8 @@ from collections.abc import Callable
 
 import qvouch
 from qvouch import Editor, Node, ProgramEditor, ops
-from qvouch_passes.structure.sweeping import body_of, settle, sole_op
+from qvouch_passes.structure.sweeping import settle, sole_op
+from qvouch_passes.surveying import body_of
 
 # Joining copies both bodies, so a long chain would take quadratic time.
 MAX_JOINED = 512

@@ -3,7 +3,8 @@
 import qvouch
 from qvouch import Editor, Instruction, Node, ProgramEditor, ops
 from qvouch_passes.cancel import cancel
-from qvouch_passes.structure.sweeping import body_of, sweep
+from qvouch_passes.structure.sweeping import sweep
+from qvouch_passes.surveying import body_of
 
 
 def cancel_in_routines(editor: ProgramEditor) -> None:

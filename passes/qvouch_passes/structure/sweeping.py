@@ -3,14 +3,11 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
 import qvouch
-from qvouch import Angle, Circuit, CircuitBuilder, Editor, Node, Port, ProgramEditor, Routine, ops
+from qvouch import Angle, CircuitBuilder, Editor, Node, Port, ProgramEditor, Routine, ops
+from qvouch_passes.surveying import body_of
 
 # A rule can put its work into a new routine one level down, which the next sweep takes up.
 MAX_SWEEPS = 128
-
-
-def body_of(routine: Routine) -> Circuit:
-    return Circuit() if routine.body is None else routine.body
 
 
 def structural_ops(editor: ProgramEditor) -> Iterator[tuple[Routine, ops.Structural]]:
@@ -19,19 +16,6 @@ def structural_ops(editor: ProgramEditor) -> Iterator[tuple[Routine, ops.Structu
         for op in body_of(routine).table if routine.references else ():
             if isinstance(op, ops.Structural):
                 yield routine, op
-
-
-def has_any(editor: ProgramEditor, *kinds: type[ops.Op]) -> bool:
-    return any(isinstance(op, kinds) for _, op in structural_ops(editor))
-
-
-def below(editor: ProgramEditor, chosen: Callable[[ops.Structural], bool]) -> set[str]:
-    """The routines that the chosen nodes run, at any depth."""
-    names: set[str] = set()
-    for routine, op in structural_ops(editor):
-        if routine.name in names or chosen(op):
-            names.update(part.routine for part in op.parts)
-    return names
 
 
 def sweep(editor: ProgramEditor, step: Callable[[Editor, Node], bool], *names: str) -> bool:

@@ -5,7 +5,8 @@ from contextlib import suppress
 import qvouch
 from qvouch import Editor, Node, ProgramEditor, ops
 from qvouch_passes.lowering.unfolding import push_modifier
-from qvouch_passes.structure.sweeping import MAX_SWEEPS, has_any, structural_ops, sweep
+from qvouch_passes.structure.sweeping import MAX_SWEEPS, structural_ops, sweep
+from qvouch_passes.surveying import has_any
 
 
 @qvouch.program_pass("lift-ancillas")

@@ -40,10 +40,6 @@ def with_spans(
         yield op, wires, reason.span(span) if reason else span
 
 
-def symbols_of(circuit: Circuit) -> frozenset[str]:
-    return circuit.phase.symbols.union(*(a.symbols for op in circuit.table for a in op.params))
-
-
 def unused_symbol(*angles: Angle) -> Angle:
     return Angle.symbol("#" + max((s for a in angles for s in a.symbols), key=len, default=""))
 
@@ -107,7 +103,7 @@ def block(circuit: Circuit, table: RoutineTable, name: str = "block") -> Invocat
     numbers = {wire: number for number, wire in enumerate(qubits + bits)}
     own_wires = map(numbers.__getitem__, circuit.wires)
     body = Region(circuit.table, circuit.codes, own_wires, circuit.spans, circuit.phase)
-    params = sorted(symbols_of(circuit))
+    params = sorted(circuit.symbols)
     routine = Routine.inferred(f"#{name.lstrip('#')}", ports, body, table.routines, params)
     return Invocation(table.define(routine).name, map(Angle.symbol, params), qubits + bits)
 

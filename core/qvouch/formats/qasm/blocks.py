@@ -147,7 +147,7 @@ class Routines:
         Block(block.nodes).move_to(builder)
         positions = {wire: position for position, wire in enumerate(wires)}
         body = self.region(builder, map(positions.__getitem__, builder.wires), block.phase)
-        used = symbols_of(body)
+        used = body.symbols
         params = tuple(symbol for symbol in symbols if symbol in used)
         key = (kind, body.table, body.codes.tobytes(), body, params, qubit_count, len(wires))
         if key not in self._blocks:
@@ -155,10 +155,6 @@ class Routines:
             routine = self.add(f"#{kind}", (p for p in ports if p.size), body, params, span)
             self._blocks[key] = routine.name
         return Part(self._blocks[key], tuple(map(Angle.symbol, params)), tuple(wires))
-
-
-def symbols_of(body: Region) -> frozenset[str]:
-    return body.phase.symbols.union(*(a.symbols for op in body.table for a in op.params))
 
 
 def spelled_phase(body: Region) -> Angle:

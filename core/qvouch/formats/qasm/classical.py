@@ -13,7 +13,7 @@ from qvouch.formats.qasm.blocks import BITS, Block, Node
 from qvouch.formats.qasm.control import CLEAR, branch, without_idle_clearing
 from qvouch.formats.qasm.expressions import Evaluator
 from qvouch.formats.qasm.operations import broadcast
-from qvouch.formats.qasm.problems import malformed, mismatch, needs_constant, plural, unsupported
+from qvouch.formats.qasm.problems import malformed, mismatch, needs_constant, unsupported
 from qvouch.formats.qasm.state import State, Variable
 from qvouch.formats.qasm.syntax import MISSING, Assignment, Declaration, Expr, Subroutine
 from qvouch.formats.qasm.typed import convert
@@ -31,6 +31,7 @@ from qvouch.formats.qasm.values import (
     rational,
     real,
 )
+from qvouch.formats.suggest import plural
 from qvouch.ir import ops
 from qvouch.ir.angle import Angle
 from qvouch.ir.circuit import CircuitBuilder

@@ -9,10 +9,11 @@ from qvouch import limits
 from qvouch.formats.qasm import dialects
 from qvouch.formats.qasm.blocks import Block, Node, Part
 from qvouch.formats.qasm.expressions import Evaluator
-from qvouch.formats.qasm.problems import bad_name, mismatch, plural, undeclared, unsupported
+from qvouch.formats.qasm.problems import bad_name, mismatch, undeclared, unsupported
 from qvouch.formats.qasm.state import State
 from qvouch.formats.qasm.syntax import MISSING, Application, Directive, Expr, Modifier
 from qvouch.formats.qasm.values import Duration, Wires, constant, describe, rational, real
+from qvouch.formats.suggest import plural
 from qvouch.ir import ops
 from qvouch.ir.angle import Angle
 from qvouch.ir.gate_table import GATES

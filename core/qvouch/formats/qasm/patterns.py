@@ -6,10 +6,11 @@ from qvouch.formats.qasm import dialects, operations
 from qvouch.formats.qasm.expressions import Evaluator
 from qvouch.formats.qasm.lexer import Lexer
 from qvouch.formats.qasm.parser import Parser
-from qvouch.formats.qasm.problems import mismatch, plural, unsupported
+from qvouch.formats.qasm.problems import mismatch, unsupported
 from qvouch.formats.qasm.state import State
 from qvouch.formats.qasm.syntax import Application, Expr, Statement
 from qvouch.formats.qasm.values import NeedsValue, Value, real
+from qvouch.formats.suggest import plural
 from qvouch.ir.angle import PI, Angle
 from qvouch.ir.circuit import Circuit, CircuitBuilder
 from qvouch.ir.gate_table import GATES

@@ -42,7 +42,3 @@ def inexpressible(what: str, version: int) -> InputError:
     other = "version 3 (--format qasm3) or a .qvg file" if version == 2 else "a .qvg file"
     remedy = f"what the pass fit-qasm{version} does not lower can be written as {other}"
     return InputError("QASM007", f"OpenQASM {version} cannot express {what}", remedy)
-
-
-def plural(count: int, noun: str) -> str:
-    return f"{count} {noun}{'' if count == 1 else 's'}"

@@ -10,7 +10,7 @@ from itertools import chain, groupby
 from typing import TYPE_CHECKING
 
 from qvouch.formats.qasm import dialects, spelling
-from qvouch.formats.qasm.blocks import spelled_phase, symbols_of
+from qvouch.formats.qasm.blocks import spelled_phase
 from qvouch.formats.qasm.frames import Frame, Place, is_ascending, linear, whole_register
 from qvouch.formats.qasm.spelling import Names
 from qvouch.ir import ops
@@ -52,7 +52,7 @@ def _in_place(
         if len(body) == 1 and isinstance(body.table[0], ops.Call) and not body.phase:
             return None
     passed = [name for name in frame.symbols if Angle.symbol(name) in part.args]
-    if part.args != tuple(map(Angle.symbol, passed)) or symbols_of(body) != set(params):
+    if part.args != tuple(map(Angle.symbol, passed)) or body.symbols != set(params):
         return None
     if len(set(body.wires)) < len(places):
         return None
