@@ -9,7 +9,7 @@ import qvouch
 from qvouch import Rejected
 from qvouch.check.derivation import Derivation
 from qvouch.check.evidence import Meet, Transform
-from qvouch.check.guarantee import Guarantee, Level, Placement
+from qvouch.check.guarantee import Guarantee, Level
 from qvouch.formats.bundle import write_bundle
 from qvouch.lang import ancilla, compute, cx, qubit, routine, z
 
@@ -37,14 +37,10 @@ def test_the_far_sides_error_and_lack_of_proof_count():
     assert forward.guarantee == Guarantee(error=Fraction(3, 8), verified=False)
 
 
-@pytest.mark.parametrize(
-    "guarantee", [Guarantee(placement=Placement((0, 1), (1, 0), 2)), Guarantee(target="device")]
-)
-def test_a_placement_does_not_run_backwards(guarantee):
-    forward, backward = Derivation(qasm("h q[0];")), Derivation(qasm("h q[0];"))
-    backward.guarantee = guarantee
+def test_a_placement_does_not_run_backwards():
+    naming = Transform("name-target", (), {"target": "device"})
     with pytest.raises(Rejected, match="backwards"):
-        forward.meet(backward)
+        Derivation(qasm("h q[0];")).replay([Meet(qasm("h q[0];"), (naming,))])
 
 
 def test_meetings_do_not_nest():

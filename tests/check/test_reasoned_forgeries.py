@@ -11,7 +11,7 @@ import qvouch
 from qvouch import Angle, Circuit, Port, Rejected, ops
 from qvouch import gates as g
 from qvouch.check.derivation import Derivation
-from qvouch.check.evidence import Define, Transform
+from qvouch.check.evidence import Define, Meet, Transform
 from qvouch.check.receipt import Bundle, issue
 from qvouch.check.replay import moves_names
 from qvouch.ir.identity import plain
@@ -105,6 +105,49 @@ def test_two_renamings_cannot_move_a_name(registers, params):
 def test_qubits_that_are_placed_or_gathered_keep_only_their_order(second, placed, moves):
     ends = (SMALL.updated(evolve(SMALL.main, ports=tuple(map(Port, n)))) for n in ("ab", second))
     assert moves_names(*ends, placed) == moves
+
+
+def met(source, other, *sections):
+    derivation = Derivation(source)
+    derivation.replay([Meet(other, sections)])
+    return issue(derivation, "test", "", {})
+
+
+@pytest.mark.parametrize("names", [("$1", "$0"), ("$0", "$2"), ("a", "$0")])
+def test_a_renaming_run_backwards_cannot_misplace_physical_qubits(names):
+    source = program(2, [g.cx(0, 1)])
+    back = Transform("rename-registers", (), {"ports": plain(source.main.ports), "params": []})
+
+    def named(*names):
+        return source.updated(evolve(source.main, ports=tuple(map(Port, names))))
+
+    assert met(source, named("$0", "$1"), back).semantic_relation == "ExactEquivalent"
+    with pytest.raises(qvouch.InputError, match="physical qubit"):
+        met(source, named(*names), back)
+
+
+def test_padding_run_backwards_cannot_erase_a_delay():
+    source = program(1, [g.x(0), ops.Delay(1, Fraction(5), "ns").on(0), g.x(0)])
+    with pytest.raises(Rejected, match="backwards"):
+        met(source, program(1, [g.x(0)] * 2), Transform("add-delays", (source.main.body,)))
+
+
+def test_an_assertion_that_a_meeting_brings_in_is_listed_apart():
+    def asserting(asserted):
+        scope = evolve(lender(CLEAN).ops[0], asserted=asserted)
+        return program(1, [scope.on(0)], callees=[CLEAN])
+
+    assert met(asserting(False), asserting(False)).assumptions == ()
+    assert len(met(asserting(True), asserting(True)).assumptions) == 2
+
+
+@pytest.mark.parametrize("rule", ["known-values", "drop-diagonals"])
+def test_a_fence_inside_a_call_is_a_fence(rule):
+    fence = routine("fence", 1, [ops.Barrier(1).on(0)])
+    call = fence.call().on(0)
+    nodes = [call, g.z(0), call, ops.Measure().on(0, 1)]
+    with pytest.raises(Rejected, match="nothing to change"):
+        Derivation(program(1, nodes, bits=1, callees=[fence])).transform(Transform(rule))
 
 
 def test_a_vast_negative_error_is_refused():

@@ -12,7 +12,7 @@ from qvouch.check.guarantee import Guarantee
 from qvouch.check.table import RoutineTable
 from qvouch.check.verifier import verify
 from qvouch.check.workspace import Workspace
-from qvouch.ir.program import Program
+from qvouch.ir.program import ASSERTED, Program
 
 
 class Derivation:
@@ -81,12 +81,14 @@ class Derivation:
         verify(self.program)
         if other.program.id != self.program.id:
             raise not_proved("the two programs were not brought to the same graph")
-        if back.placement or back.target or any(isinstance(s, Meet) for s in other.sections):
+        if other.step_counts["placement"] or any(isinstance(s, Meet) for s in other.sections):
             raise not_proved("a placement or another meeting cannot be run backwards")
         # Both sides put added ancillas last, so the other's are the last of those added here.
         if back.ancillas > (0 if self.guarantee.placement else self.guarantee.ancillas):
             raise not_proved("the other program was given ancillas that this one was not")
         self.assumptions |= {*self.program.assumptions, *other.source.assumptions}
+        if ASSERTED in other.source.assumptions:  # and the source's author may never have seen it
+            self.assumptions.add(f"in the program that the chain meets, {ASSERTED}")
         self.table = RoutineTable(other.source)
         self.sections.append(Meet(other.source, tuple(other.sections)))
         ancillas = self.guarantee.ancillas - back.ancillas

@@ -5,6 +5,7 @@ proofs of ancilla scopes and the ceilings of roots.
 """
 
 from collections.abc import Callable, Iterable, Mapping
+from itertools import accumulate
 from typing import TypeAlias, get_args
 from weakref import WeakSet
 
@@ -19,7 +20,7 @@ from qvouch.ir.angle import Angle
 from qvouch.ir.circuit import Region, checked, longs
 from qvouch.ir.program import Program, Root
 from qvouch.ir.resources import COUNTS, resources, times_run
-from qvouch.ir.routine import UNITARY_KINDS, Kind, Routine
+from qvouch.ir.routine import UNITARY_KINDS, Kind, Port, Routine
 from qvouch.ir.span import MAX_FILES, REASON_SHIFT, Reason
 
 Routines: TypeAlias = Mapping[str, Routine]
@@ -258,6 +259,13 @@ def _check_root(program: Program, root: Root) -> None:
     limits.spend(3 + len(routine.ports) + len(root.ceilings))
     names = [port.name for port in routine.ports]
     _require(len(set(names)) == len(names), "WRGR003", f"{routine.name} has two ports of one name")
+    ports = routine.wire_ports
+    for port, wire in zip(
+        ports, accumulate((port.width for port in ports), initial=0), strict=False
+    ):
+        if port.name.startswith("$"):
+            in_place = port == Port(f"${wire}", mode=port.mode)
+            _require(in_place, "WRGR003", f"{port.name} is not the physical qubit of that number")
     for effect in sorted(root.effects - routine.effects):
         cause = f"the root requires the effect {effect!r}, which {routine.name} does not have"
         raise InputError("WRGR003", cause, "declare the effect, or do not require it")

@@ -17,6 +17,8 @@ from qvouch.ir.ops import AncillaScope, While
 from qvouch.ir.routine import Routine
 from qvouch.ir.span import PLACE_MASK, SourceFile, Span
 
+ASSERTED = "an asserted ancilla scope returns its qubits to zero"
+
 
 @frozen
 class Root:
@@ -117,7 +119,7 @@ class Program:
                 if isinstance(op, While):
                     found.add(f"a while loop ends within {op.bound} rounds")
                 elif isinstance(op, AncillaScope) and op.asserted:
-                    found.add("an asserted ancilla scope returns its qubits to zero")
+                    found.add(ASSERTED)
         return tuple(sorted(found))
 
     @property

@@ -22,7 +22,15 @@ _COLLAPSES = ops.Measure | ops.Reset | ops.Prepare
 def _root_nodes(program: Program, level: Level) -> _Nodes:
     _, body = only_root(program, level)
     footprints = Footprints(program.routines)
-    prints = {op: footprints.op(op) for op in body.table}
+
+    def footprint(op: ops.Op) -> Footprint:
+        effects = {op.effect}.union(*(program.routines[part.routine].effects for part in op.parts))
+        if effects.isdisjoint(("fence", "boundary")):
+            return footprints.op(op)
+        operands = frozenset(range(op.qubit_count + op.bit_count))
+        return Footprint(operands, operands, False, False)
+
+    prints = {op: footprint(op) for op in body.table}
     return [(node, prints[node.op].on(node.wires)) for node in body]
 
 
@@ -40,10 +48,6 @@ def _result(
     return program.updated(evolve(main, body=region)), Guarantee(level)
 
 
-def _is_fence(op: ops.Op) -> bool:
-    return op.effect in ("fence", "boundary")
-
-
 def _determined(nodes: Iterable[tuple[Instruction, Footprint]], known: set[int]) -> list[set[int]]:
     """For each node, its qubits whose values follow from outcomes and the qubits known at first."""
     found = []
@@ -51,8 +55,6 @@ def _determined(nodes: Iterable[tuple[Instruction, Footprint]], known: set[int])
         found.append(known.intersection(wires))
         if isinstance(op, _COLLAPSES):
             known.add(wires[0])
-        elif _is_fence(op):
-            known.difference_update(wires)
         elif not (footprint.permutes and footprint.touched <= known):
             known -= footprint.moved
     return found
@@ -113,7 +115,7 @@ def _propagated(nodes: _Nodes, qubits: int, from_zero: bool) -> Iterator[Instruc
         elif node.name in ("x", "y") and node.wires[0] in known:
             known[node.wires[0]] ^= True
         else:
-            for wire in wires if _is_fence(op) else footprint.moved:
+            for wire in footprint.moved:
                 known.pop(wire, None)
 
 
