@@ -80,10 +80,6 @@ MALFORMED = [
     ("0 wires, not 1", lambda: replayed(CALLING, rebound(evolve(PART, ports=())))),
     ("cannot have the effect", lambda: verify_routine(evolve(FLIP, effects={"measure"}), {})),
     ("holds no value", discarding_twice),
-    (
-        "holds no value",
-        lambda: block(Circuit.of([ops.Discard().on(0), g.x(0)]), RoutineTable(SMALL)),
-    ),
     ("no gate x", lambda: qvouch.audit(Bundle(SMALL, ()), target=Target("t", ["h"]))),
 ]
 
@@ -102,6 +98,12 @@ def test_a_pass_can_go_on_after_a_transform_that_was_too_weak():
 
     source = program(1, [g.x(0)], phase=1)
     assert run(source, hopeful, require="exact").program.id == source.id
+
+
+def test_a_block_declares_what_it_does_with_each_qubit():
+    table = RoutineTable(SMALL)
+    part = block(Circuit.of([ops.Discard().on(0), ops.Prepare().on(1), g.x(2)]), table)
+    assert [p.mode for p in table.routines[part.routine].ports] == ["owned", "fresh", "borrow"]
 
 
 def chain(prefix, length):

@@ -150,6 +150,14 @@ def test_a_fence_inside_a_call_is_a_fence(rule):
         Derivation(program(1, nodes, bits=1, callees=[fence])).transform(Transform(rule))
 
 
+@pytest.mark.parametrize("rule", ["known-values", "drop-diagonals"])
+def test_no_rule_about_observation_relies_on_an_assertion(rule):
+    scope = evolve(lender(CLEAN).ops[0], asserted=True)
+    source = program(1, [scope.on(0), ops.Measure().on(0, 1)], bits=1, callees=[CLEAN])
+    with pytest.raises(Rejected, match="nothing to change"):
+        Derivation(source).transform(Transform(rule))
+
+
 def test_a_vast_negative_error_is_refused():
     step = whole(SMALL, "frame", [g.x(0)], error=Fraction(-(10**400)))
     with pytest.raises(Rejected, match="WTRN005"):
