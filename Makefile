@@ -32,6 +32,9 @@ $(BIN)/python:
 	$(BIN)/pip install --quiet --no-compile --editable .
 	touch $@
 
+# uv takes a third of pip's time for these, but cannot use an index that only pip is set up for.
 .venv/.installed-dev: $(BUILD_INPUTS) | $(BIN)/python
-	$(BIN)/pip install --quiet --no-compile --editable '.[dev]'
+	$(BIN)/pip install --quiet uv
+	$(BIN)/uv pip install --quiet --python $(BIN)/python --editable '.[dev]' \
+		|| $(BIN)/pip install --quiet --no-compile --editable '.[dev]'
 	touch $@ .venv/.installed
